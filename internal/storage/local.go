@@ -1,0 +1,95 @@
+package storage
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// Local is the machine's own file system.
+type Local struct{}
+
+// Create implements FS.
+func (Local) Create(path string) (io.WriteCloser, error) {
+	f, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return &eagerFile{file: f}, nil
+}
+
+// Open implements FS.
+func (Local) Open(path string) (File, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Stat implements FS.
+func (Local) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
+
+// ReadDir implements FS.
+func (Local) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
+
+// MkdirAll implements FS.
+func (Local) MkdirAll(path string) error { return os.MkdirAll(path, 0o777) }
+
+// RemoveAll implements FS.
+func (Local) RemoveAll(path string) error { return os.RemoveAll(path) }
+
+// Rename implements FS.
+func (Local) Rename(from, to string) error { return os.Rename(from, to) }
+
+// Link implements FS. Where hard links are not possible, it copies.
+func (Local) Link(from, to string) error {
+	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	dst, err := os.Create(to)
+	if err == nil {
+		_, err = io.Copy(dst, src)
+		err = errors.Join(err, dst.Close())
+	}
+	return errors.Join(err, src.Close())
+}
+
+// Sync implements FS.
+func (Local) Sync(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// writebackStep is how many bytes an eagerFile gathers before it starts them on their way to the disk.
+const writebackStep = 4 << 20
+
+// eagerFile starts writeback while the file grows, so that the final Sync has little left to wait for.
+type eagerFile struct {
+	file             *os.File
+	started, written int64
+}
+
+func (f *eagerFile) Write(p []byte) (int, error) {
+	n, err := f.file.Write(p)
+	if f.written += int64(n); f.written-f.started >= writebackStep {
+		startWriteback(f.file, f.started, f.written-f.started)
+		f.started = f.written
+	}
+	return n, err
+}
+
+func (f *eagerFile) Close() error {
+	if f.started > 0 {
+		startWriteback(f.file, f.started, f.written-f.started)
+	}
+	return f.file.Close()
+}

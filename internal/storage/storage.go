@@ -1,0 +1,72 @@
+// Package storage is the seam between sqimport and the file system that holds a warehouse.
+package storage
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+)
+
+// FS is a file system. A missing path is fs.ErrNotExist, and an existing one in the way is fs.ErrExist.
+type FS interface {
+	// Create makes or empties a file. Its bytes are durable only after Sync.
+	Create(path string) (io.WriteCloser, error)
+	Open(path string) (File, error)
+	// Stat follows symbolic links.
+	Stat(path string) (fs.FileInfo, error)
+	// ReadDir lists a directory in name order.
+	ReadDir(path string) ([]fs.DirEntry, error)
+	MkdirAll(path string) error
+	// RemoveAll succeeds if the path is missing.
+	RemoveAll(path string) error
+	// Rename replaces a file at to, but not a directory with entries.
+	Rename(from, to string) error
+	// Exchange swaps two directories in one step, or returns errors.ErrUnsupported.
+	Exchange(a, b string) error
+	// Link gives the file at from a second name. Neither may be written afterwards.
+	Link(from, to string) error
+	// Sync makes a file's bytes or a directory's entries durable.
+	Sync(path string) error
+}
+
+// File is an open file.
+type File interface {
+	io.ReadCloser
+	io.ReaderAt
+	Stat() (fs.FileInfo, error)
+}
+
+// ReadFile returns the whole file.
+func ReadFile(fsys FS, path string) ([]byte, error) {
+	f, err := fsys.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(f)
+	return data, errors.Join(err, f.Close())
+}
+
+// WriteFile makes path hold data. It replaces the name, so other links to an old file keep their bytes.
+func WriteFile(fsys FS, path string, data []byte) error {
+	if err := fsys.RemoveAll(path); err != nil {
+		return err
+	}
+	f, err := fsys.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Close())
+}
+
+// Exists reports whether anything is at path.
+func Exists(fsys FS, path string) (bool, error) {
+	_, err := fsys.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Hidden reports whether Hive passes over a file or directory of this name.
+func Hidden(name string) bool { return name[0] == '_' || name[0] == '.' }
