@@ -3,6 +3,7 @@
 package value
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/big"
 	"math/bits"
@@ -124,4 +125,71 @@ func AppendPadded(dst []byte, n uint64, width int) []byte {
 		dst = append(dst, '0')
 	}
 	return append(dst, digits...)
+}
+
+// ParseRoundedDecimal reads a number as Hive does: blanks around it, a sign and an
+// exponent are allowed, and surplus places round half up. It fails if the rest does not fit.
+func ParseRoundedDecimal(text []byte, precision, scale int) (n Int128, ok bool) {
+	text, negative := cutSign(trimBlanks(text))
+	var exponent int64
+	if at := bytes.IndexAny(text, "eE"); at >= 0 {
+		if exponent, ok = ParseInt(text[at+1:]); !ok || exponent < -99 || exponent > 99 {
+			return n, false
+		}
+		text = text[:at]
+	}
+	whole, fraction, _ := bytes.Cut(text, []byte{'.'})
+	kept := len(whole) + int(exponent) + scale // digits still to take
+	digits, roundUp := 0, false
+	for _, part := range [...][]byte{whole, fraction} {
+		for _, c := range part {
+			switch c -= '0'; {
+			case c > 9:
+				return n, false
+			case kept > 0 && (digits > 0 || c > 0):
+				n, digits = n.MulAdd(10, uint64(c)), digits+1
+			case kept == 0:
+				roundUp = c >= 5
+			}
+			kept--
+		}
+	}
+	for ; kept > 0 && digits > 0; kept-- {
+		n, digits = n.MulAdd(10, 0), digits+1
+	}
+	if roundUp {
+		n = n.MulAdd(1, 1)
+	}
+	if negative {
+		n = n.Neg()
+	}
+	return n, len(whole)+len(fraction) > 0 && digits <= precision && n.Fits(precision)
+}
+
+var widePowersOfTen = func() (powers [39]Int128) {
+	powers[0].Lo = 1
+	for i := range powers[1:] {
+		powers[i+1] = powers[i].MulAdd(10, 0)
+	}
+	return powers
+}()
+
+// Fits reports whether n has at most precision digits, for a precision up to 38.
+func (n Int128) Fits(precision int) bool {
+	limit := widePowersOfTen[precision]
+	return n.Less(limit) && limit.Neg().Less(n)
+}
+
+// Int128FromBigEndian reads a two's complement number of any length. It fails if that needs more than 128 bits.
+func Int128FromBigEndian(b []byte) (n Int128, ok bool) {
+	if len(b) > 0 && b[0] >= 0x80 {
+		n = Int128Of(-1)
+	}
+	for _, c := range b {
+		if n.Hi>>55 != n.Hi>>63 {
+			return n, false
+		}
+		n = Int128{Lo: n.Lo<<8 | uint64(c), Hi: n.Hi<<8 | int64(n.Lo>>56)}
+	}
+	return n, true
 }
