@@ -41,23 +41,81 @@ func (t *Table) DDL(ifNotExists bool) string {
 	if ifNotExists {
 		b.WriteString("IF NOT EXISTS ")
 	}
-	b.WriteString(t.QualifiedName() + " " + columnList(t.Columns))
+	b.WriteString(t.QualifiedName() + " " + indented(append(t.columnLines(t.Columns), t.constraintsOf("")...)))
 	if t.Comment != "" {
 		b.WriteString("\nCOMMENT " + QuoteString(t.Comment))
 	}
 	if len(t.PartitionKeys) > 0 {
-		b.WriteString("\nPARTITIONED BY " + columnList(t.PartitionKeys))
+		b.WriteString("\nPARTITIONED BY " + indented(t.columnLines(t.PartitionKeys)))
+	}
+	if t.Buckets != nil {
+		b.WriteString(t.Buckets.clause())
 	}
 	properties := map[string]string{}
 	maps.Copy(properties, t.Properties)
-	b.WriteString(t.Layout.clauses(properties))
+	b.WriteString(t.storageClauses(properties))
 	if t.Location != "" {
 		b.WriteString("\nLOCATION " + QuoteString(t.Location))
 	}
 	if len(properties) > 0 {
-		b.WriteString("\nTBLPROPERTIES " + propertyList(properties))
+		b.WriteString("\nTBLPROPERTIES " + PropertyList(properties))
 	}
 	return b.String() + ";\n"
+}
+
+func (t *Table) storageClauses(properties map[string]string) string {
+	with := ""
+	if len(t.SerDeProperties) > 0 {
+		with = "\nWITH SERDEPROPERTIES " + PropertyList(t.SerDeProperties)
+	}
+	switch {
+	case t.Handler != "":
+		return "\nSTORED BY " + QuoteString(t.Handler) + with
+	case t.SerDe != "":
+		stored := "TEXTFILE"
+		if f := t.Layout.Format; f == Parquet || f == Avro || f == ORC {
+			stored = strings.ToUpper(string(f))
+		}
+		return "\nROW FORMAT SERDE " + QuoteString(t.SerDe) + with + "\nSTORED AS " + stored
+	}
+	return t.Layout.clauses(properties)
+}
+
+func (b *Buckets) clause() string {
+	var columns, keys []string
+	for _, name := range b.Columns {
+		columns = append(columns, QuoteName(name))
+	}
+	for _, key := range b.SortedBy {
+		direction := " ASC"
+		if key.Descending {
+			direction = " DESC"
+		}
+		keys = append(keys, QuoteName(key.Column)+direction)
+	}
+	s := "\nCLUSTERED BY (" + strings.Join(columns, ", ") + ")"
+	if keys != nil {
+		s += " SORTED BY (" + strings.Join(keys, ", ") + ")"
+	}
+	return fmt.Sprintf("%s INTO %d BUCKETS", s, b.Count)
+}
+
+func (t *Table) constraintsOf(column string) []string {
+	var clauses []string
+	for _, c := range t.Constraints {
+		if c.Column != column {
+			continue
+		}
+		s := strings.TrimSpace(string(c.Kind) + " " + c.Text)
+		if c.Name != "" {
+			s = "CONSTRAINT " + QuoteName(c.Name) + " " + s
+		}
+		if c.Disabled {
+			s += " DISABLE NOVALIDATE"
+		}
+		clauses = append(clauses, s)
+	}
+	return clauses
 }
 
 // clauses returns ROW FORMAT and STORED AS, and adds what only a table property can say.
@@ -77,26 +135,27 @@ func (l Layout) clauses(properties map[string]string) string {
 		s += " MAP KEYS TERMINATED BY " + QuoteString(d.MapKey)
 	}
 	if d.NullString != `\N` {
-		properties["serialization.null.format"] = d.NullString
+		properties[NullFormat] = d.NullString
 	}
 	if d.EscapeCRLF {
-		properties["serialization.escape.crlf"] = "true"
+		properties[EscapeCRLF] = "true"
 	}
 	return s + "\nSTORED AS TEXTFILE"
 }
 
-func columnList(columns []Column) string {
+func (t *Table) columnLines(columns []Column) []string {
 	lines := make([]string, len(columns))
 	for i, c := range columns {
-		lines[i] = QuoteName(c.Name) + " " + c.Type.DDL()
+		lines[i] = strings.Join(append([]string{QuoteName(c.Name), c.Type.DDL()}, t.constraintsOf(c.Name)...), " ")
 		if c.Comment != "" {
 			lines[i] += " COMMENT " + QuoteString(c.Comment)
 		}
 	}
-	return indented(lines)
+	return lines
 }
 
-func propertyList(properties map[string]string) string {
+// PropertyList returns properties as they follow TBLPROPERTIES.
+func PropertyList(properties map[string]string) string {
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		lines = append(lines, QuoteString(key)+"="+QuoteString(properties[key]))

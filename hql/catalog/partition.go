@@ -1,0 +1,175 @@
+package catalog
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sqimport/sqimport/hql/syntax"
+	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/schema"
+)
+
+// DefaultPartition is the value of a partition key that is NULL or empty.
+const DefaultPartition = "__HIVE_DEFAULT_PARTITION__"
+
+// Partition is one partition of a table.
+type Partition struct {
+	Values []string // one for each partition key
+	// Location is as declared, and empty for the usual directory.
+	Location string
+	// Name is key=value/key=value, and Dir holds the files. Catalog.Partitions sets both.
+	Name, Dir string
+}
+
+// Escape writes the characters that Hive keeps out of directory names as %XX.
+func Escape(s string) string {
+	var b strings.Builder
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^", c) >= 0 {
+			fmt.Fprintf(&b, "%%%02X", c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return b.String()
+}
+
+// Unescape is the inverse of Escape. It keeps a % that starts no escape.
+func Unescape(s string) string {
+	var b strings.Builder
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if c == '%' && i+2 < len(s) {
+			if code, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
+				c, i = byte(code), i+2
+			}
+		}
+		b.WriteByte(c)
+	}
+	return b.String()
+}
+
+// PartitionDir returns the name of the directory for one key's value.
+func PartitionDir(key, value string) string {
+	if value == "" {
+		value = DefaultPartition
+	}
+	return Escape(strings.ToLower(key)) + "=" + Escape(value)
+}
+
+// PartitionName returns the path, below the table's, of the partition with these values of the leading keys.
+func PartitionName(keys []schema.Column, values []string) string {
+	parts := make([]string, len(values))
+	for i, v := range values {
+		parts[i] = PartitionDir(keys[i].Name, v)
+	}
+	return strings.Join(parts, "/")
+}
+
+// FullSpec returns the values of a PARTITION clause that must give one for every key.
+func FullSpec(t *schema.Table, spec syntax.PartitionSpec) ([]string, error) {
+	if err := CheckSpec(t, spec); err != nil {
+		return nil, err
+	}
+	values := make([]string, len(t.PartitionKeys))
+	for i, key := range t.PartitionKeys {
+		j := slices.IndexFunc(spec, func(v syntax.PartitionValue) bool { return v.Key == key.Name && v.Operator == "=" })
+		if j < 0 {
+			return nil, fmt.Errorf("table %s is partitioned, so PARTITION (...) must give a value for %s", t.Name, key.Name)
+		}
+		values[i] = spec[j].Value
+	}
+	return values, nil
+}
+
+// CheckSpec returns an error if a PARTITION clause names anything but the table's keys.
+func CheckSpec(t *schema.Table, spec syntax.PartitionSpec) error {
+	for _, v := range spec {
+		if schema.IndexOf(t.PartitionKeys, v.Key) < 0 {
+			return fmt.Errorf("%s is not a partition key of table %s", v.Key, t.Name)
+		}
+	}
+	return nil
+}
+
+// Partitions returns a table's partitions in name order: the declared ones and, if the data
+// lies beside the TableFile, every key=value directory. A table without keys has one, with no name.
+func (c *Catalog) Partitions(e *Entry) ([]Partition, error) {
+	if len(e.Table.PartitionKeys) == 0 {
+		return []Partition{{Dir: e.DataDir}}, nil
+	}
+	var partitions []Partition
+	for _, p := range e.Declared {
+		p.Name = PartitionName(e.Table.PartitionKeys, p.Values)
+		if p.Dir = filepath.Join(e.DataDir, p.Name); p.Location != "" {
+			p.Dir = c.Path(p.Location)
+		}
+		partitions = append(partitions, p)
+	}
+	if e.Table.Location == "" {
+		found, err := c.Discover(e)
+		if err != nil {
+			return nil, err
+		}
+		partitions = append(partitions, found...)
+	}
+	slices.SortStableFunc(partitions, func(a, b Partition) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(partitions, func(a, b Partition) bool { return a.Name == b.Name }), nil
+}
+
+// Discover returns the partitions that the directories under a table's DataDir stand for.
+func (c *Catalog) Discover(e *Entry) ([]Partition, error) {
+	level := []Partition{{Dir: e.DataDir}}
+	for _, key := range e.Table.PartitionKeys {
+		var deeper []Partition
+		for _, parent := range level {
+			dirs, err := c.directories(parent.Dir)
+			if err != nil {
+				return nil, err
+			}
+			for _, dir := range dirs {
+				if k, v, ok := strings.Cut(dir, "="); ok && strings.EqualFold(Unescape(k), key.Name) {
+					values := append(slices.Clone(parent.Values), Unescape(v))
+					deeper = append(deeper, Partition{Values: values, Name: PartitionName(e.Table.PartitionKeys, values), Dir: filepath.Join(parent.Dir, dir)})
+				}
+			}
+		}
+		level = deeper
+	}
+	return level, nil
+}
+
+// File is a data file.
+type File struct {
+	Path string
+	Size int64
+}
+
+// Files returns the visible files in and below dir, in name order.
+func (c *Catalog) Files(dir string) ([]File, error) {
+	info, err := c.fsys.Stat(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []File{{Path: dir, Size: info.Size()}}, nil
+	}
+	entries, err := c.fsys.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, entry := range entries {
+		if !storage.Hidden(entry.Name()) {
+			below, err := c.Files(filepath.Join(dir, entry.Name()))
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, below...)
+		}
+	}
+	return files, nil
+}
