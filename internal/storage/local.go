@@ -37,6 +37,9 @@ func (Local) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(pat
 // MkdirAll implements FS.
 func (Local) MkdirAll(path string) error { return os.MkdirAll(path, 0o777) }
 
+// Remove implements FS.
+func (Local) Remove(path string) error { return os.Remove(path) }
+
 // RemoveAll implements FS.
 func (Local) RemoveAll(path string) error { return os.RemoveAll(path) }
 

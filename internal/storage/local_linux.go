@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,3 +24,5 @@ func startWriteback(f *os.File, offset, length int64) {
 	// Only a hint: a failure of the write itself is reported by Sync.
 	_ = unix.SyncFileRange(int(f.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }
+
+func pinnedPath(dir *os.File) string { return "/proc/self/fd/" + strconv.Itoa(int(dir.Fd())) }

@@ -17,6 +17,8 @@ type FS interface {
 	// ReadDir lists a directory in name order.
 	ReadDir(path string) ([]fs.DirEntry, error)
 	MkdirAll(path string) error
+	// Remove removes a file or an empty directory.
+	Remove(path string) error
 	// RemoveAll succeeds if the path is missing.
 	RemoveAll(path string) error
 	// Rename replaces a file at to, but not a directory with entries.
@@ -27,7 +29,21 @@ type FS interface {
 	Link(from, to string) error
 	// Sync makes a file's bytes or a directory's entries durable.
 	Sync(path string) error
+	// CopyAccess gives the directory to the permissions and group of from.
+	CopyAccess(from, to string) error
+	// Resolve returns the absolute path without symbolic links. The path need not exist.
+	// It fails for a directory that cannot be renamed, such as a mount point.
+	Resolve(path string) (string, error)
+	// TryLock locks an existing file or directory against other locks and pins, or returns
+	// ErrBusy. The lock ends when it is closed or its process dies.
+	TryLock(path string) (io.Closer, error)
+	// Pin holds a directory against TryLock, and returns a path that leads to it until
+	// the pin is closed, even if Exchange moves it.
+	Pin(dir string) (string, io.Closer, error)
 }
+
+// ErrBusy means that someone else holds a lock or pin.
+var ErrBusy = errors.New("in use by another process")
 
 // File is an open file.
 type File interface {

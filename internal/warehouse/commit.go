@@ -1,0 +1,271 @@
+package warehouse
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sqimport/sqimport/internal/storage"
+)
+
+// record is a commit record. Its paths are relative to the directory that holds it.
+type record struct {
+	Version int      `json:"version"`
+	ID      string   `json:"id"`
+	Replace []string `json:"replace,omitempty"`
+	Remove  []string `json:"remove,omitempty"`
+	Index   bool     `json:"index,omitempty"`
+}
+
+// ErrUnfinished marks the failure of a commit that is durable but not yet wholly visible.
+var ErrUnfinished = errors.New("the run is committed, and the next sqimport command there completes it")
+
+// Commit publishes every stage. Unless the error is ErrUnfinished, a failure has changed nothing.
+func (t *Txn) Commit(ctx context.Context) error {
+	if err := t.makeParents(t.root); err != nil {
+		return err
+	}
+	path := filepath.Join(t.root, recordPrefix+t.id)
+	rec := record{Version: FormatVersion, ID: t.id, Index: t.index}
+	var unsynced []string
+	for _, dir := range t.created {
+		unsynced = append(unsynced, filepath.Dir(dir))
+	}
+	for _, s := range t.stages {
+		if s.outcome == leave {
+			continue
+		}
+		name, err := filepath.Rel(t.root, s.target)
+		if err != nil {
+			return err
+		}
+		if s.outcome == remove {
+			rec.Remove = append(rec.Remove, name)
+		} else {
+			rec.Replace = append(rec.Replace, name)
+		}
+		sealed, err := s.seal(t.id, path)
+		if err != nil {
+			return err
+		}
+		unsynced = append(unsynced, sealed...)
+	}
+	if err := syncAll(t.fs, unsynced); err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	lock, err := t.writeRecord(path, rec)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }()
+	err = rec.apply(context.WithoutCancel(ctx), t.fs, path)
+	for _, s := range t.stages {
+		s.keep = err != nil
+	}
+	if err != nil {
+		return fmt.Errorf("%w; %w", err, ErrUnfinished)
+	}
+	return nil
+}
+
+// seal marks the stage as belonging to this run, and returns all that must be durable before the commit.
+func (s *Stage) seal(id, recordPath string) ([]string, error) {
+	way, err := filepath.Rel(s.dir, recordPath)
+	if err != nil {
+		return nil, err
+	}
+	s.keep = false
+	if err := storage.WriteFile(s.fs, s.path(runName), []byte(way)); err != nil {
+		return nil, err
+	}
+	paths := []string{filepath.Dir(s.dir), s.dir, s.path(runName), s.Dir()}
+	err = Walk(s.fs, s.Dir(), func(name string, _ bool) (bool, error) {
+		paths = append(paths, filepath.Join(s.Dir(), name))
+		return true, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return paths, s.WriteFile(markerPrefix+id, nil)
+}
+
+// writeRecord commits. It holds the record's lock from before the record appears, so that others
+// wait for the swaps instead of joining in.
+func (t *Txn) writeRecord(path string, rec record) (io.Closer, error) {
+	data, err := json.Marshal(rec)
+	if err != nil {
+		return nil, err
+	}
+	temp := path + tempSuffix
+	if len(t.stages) > 0 && filepath.Dir(t.stages[0].dir) == t.root {
+		temp = t.stages[0].path(filepath.Base(temp)) // where a crash leaves no stray file
+	}
+	var lock io.Closer
+	if err = storage.WriteFile(t.fs, temp, data); err == nil {
+		lock, err = t.fs.TryLock(temp)
+	}
+	if err == nil {
+		if err = t.fs.Sync(temp); err == nil {
+			err = t.fs.Rename(temp, path)
+		}
+		if err == nil {
+			return lock, nil
+		}
+		_ = lock.Close()
+	}
+	_ = t.fs.RemoveAll(temp)
+	return nil, err
+}
+
+// apply carries out the record at path and removes it. It is safe to repeat after a crash at any point.
+func (r record) apply(ctx context.Context, fsys storage.FS, path string) error {
+	root := filepath.Dir(path)
+	if err := fsys.Sync(root); err != nil {
+		return err
+	}
+	var parents []string
+	for i, name := range slices.Concat(r.Replace, r.Remove) {
+		target := filepath.Join(root, name)
+		if err := swap(ctx, fsys, target, markerPrefix+r.ID, i >= len(r.Replace)); err != nil {
+			return err
+		}
+		parents = append(parents, filepath.Dir(target))
+	}
+	if r.Index {
+		if err := writeIndex(ctx, fsys, root); err != nil {
+			return err
+		}
+		parents = append(parents, root)
+	}
+	if err := syncAll(fsys, parents); err != nil {
+		return err
+	}
+	for _, name := range r.Replace {
+		if err := fsys.RemoveAll(filepath.Join(root, name, markerPrefix+r.ID)); err != nil {
+			return err
+		}
+	}
+	return fsys.RemoveAll(path)
+}
+
+// swap puts the staged version in target's place, or only takes target away. The marker travels
+// with the staged version, and so tells whether that has already happened.
+func swap(ctx context.Context, fsys storage.FS, target, marker string, onlyRemove bool) error {
+	w := work{fs: fsys, dir: workPath(target)}
+	staged := w.path(newName)
+	if pending, err := storage.Exists(fsys, filepath.Join(staged, marker)); err != nil || !pending {
+		return err
+	}
+	occupied, err := storage.Exists(fsys, target)
+	switch {
+	case err != nil:
+		return err
+	case onlyRemove && occupied:
+		if err := fsys.Rename(target, w.path(oldName)); err != nil {
+			return err
+		}
+		fallthrough
+	case onlyRemove:
+		return fsys.RemoveAll(filepath.Join(staged, marker))
+	case !occupied:
+		return fsys.Rename(staged, target)
+	}
+	if err := fsys.Exchange(staged, target); !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return retryBusy(ctx, forever, func() error {
+		lock, err := fsys.TryLock(target)
+		if err != nil {
+			return err
+		}
+		if err = fsys.Rename(target, w.path(oldName)); err == nil {
+			err = fsys.Rename(staged, target)
+		}
+		return errors.Join(err, lock.Close())
+	})
+}
+
+// finishRecord waits for the record's owner, and carries the record out if that has died.
+func finishRecord(ctx context.Context, fsys storage.FS, path string) error {
+	var lock io.Closer
+	err := retryBusy(ctx, forever, func() (err error) {
+		lock, err = fsys.TryLock(path)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }()
+	var rec record
+	if err := readVersioned(fsys, path, func(data []byte) error { return json.Unmarshal(data, &rec) }); err != nil {
+		return err
+	}
+	if err := rec.apply(ctx, fsys, path); err != nil {
+		return fmt.Errorf("cannot complete the run that was committed in %s: %w", filepath.Dir(path), err)
+	}
+	return nil
+}
+
+// Recover completes the runs that were committed in root by processes that died, and clears away
+// their leftovers. Call it before reading. A missing root is fine.
+func Recover(ctx context.Context, fsys storage.FS, root string) error {
+	entries, err := fsys.ReadDir(root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), recordPrefix) && !strings.HasSuffix(e.Name(), tempSuffix) {
+			if err := finishRecord(ctx, fsys, filepath.Join(root, e.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	// The rest only frees space, and may belong to a live process or to another user.
+	for _, e := range entries {
+		switch path := filepath.Join(root, e.Name()); {
+		case strings.HasPrefix(e.Name(), oldPrefix):
+			_ = removeUnpinned(fsys, path)
+		case strings.HasPrefix(e.Name(), workPrefix) && e.IsDir() && isWork(fsys, path):
+			if w, err := claim(ctx, fsys, path, 0); err == nil {
+				w.release(w.resumable())
+			}
+		}
+	}
+	return nil
+}
+
+// isWork tells our directory from one of the user's that happens to have such a name.
+func isWork(fsys storage.FS, dir string) bool {
+	entries, err := fsys.ReadDir(dir)
+	return err == nil && (len(entries) == 0 || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == lockName }))
+}
+
+func syncAll(fsys storage.FS, paths []string) error {
+	slices.Sort(paths)
+	return inParallel(slices.Compact(paths), fsys.Sync)
+}
+
+// inParallel overlaps file operations, so that many syncs share one commit of the file system's journal.
+func inParallel[T string | *Stage](items []T, do func(T) error) error {
+	var g errgroup.Group
+	g.SetLimit(32)
+	for _, item := range items {
+		g.Go(func() error { return do(item) })
+	}
+	return g.Wait()
+}

@@ -1,0 +1,93 @@
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/schema"
+)
+
+// DatabaseSuffix ends the name of the directory of a database other than the default one.
+const DatabaseSuffix = ".db"
+
+// ClusterDDL returns the statements that show a cluster the table whose files are in dir, an absolute path.
+func ClusterDDL(table *schema.Table, dir string) string {
+	t := *table
+	t.External, t.Location = true, "file://"+dir
+	ddl := t.DDL(true)
+	if t.Database != "" {
+		ddl = "CREATE DATABASE IF NOT EXISTS " + schema.QuoteName(t.Database) + ";\n" + ddl
+	}
+	if len(t.PartitionKeys) > 0 {
+		ddl += "MSCK REPAIR TABLE " + t.QualifiedName() + ";\n"
+	}
+	return ddl
+}
+
+// Entry is a table directory with a manifest. Err is set instead if the manifest is damaged.
+type Entry struct {
+	Dir      string
+	Manifest *Manifest
+	Err      error
+}
+
+// Entries returns the directories in a warehouse that hold a manifest, those of its databases too.
+func Entries(fsys storage.FS, root string) ([]Entry, error) {
+	var entries []Entry
+	err := Walk(fsys, root, func(name string, isDir bool) (bool, error) {
+		if !isDir || storage.Hidden(filepath.Base(name)) {
+			return false, nil
+		}
+		dir := filepath.Join(root, name)
+		m, err := ReadManifest(fsys, dir)
+		if m != nil || errors.Is(err, ErrDamaged) {
+			entries = append(entries, Entry{Dir: dir, Manifest: m, Err: err})
+			return false, nil
+		}
+		if errors.Is(err, fs.ErrPermission) { // another team's directory in a shared warehouse
+			return false, nil
+		}
+		return strings.HasSuffix(name, DatabaseSuffix) && filepath.Dir(name) == ".", err
+	})
+	return entries, err
+}
+
+// writeIndex rewrites root's _create_tables.hql from the manifests of the imported tables.
+func writeIndex(ctx context.Context, fsys storage.FS, root string) error {
+	path := filepath.Join(root, IndexFile)
+	w := &work{fs: fsys, dir: workPath(path)}
+	if err := w.acquire(ctx, forever); err != nil {
+		return err
+	}
+	defer w.release(false)
+	entries, err := Entries(fsys, root)
+	if err != nil {
+		return err
+	}
+	var statements []string
+	for _, e := range entries {
+		if e.Err != nil || e.Manifest.Owner != OwnerImport || e.Manifest.Table == nil {
+			continue
+		}
+		if listed, err := storage.Exists(fsys, filepath.Join(e.Dir, TableFile)); err != nil {
+			return err
+		} else if listed {
+			statements = append(statements, ClusterDDL(e.Manifest.Table, e.Dir))
+		}
+	}
+	if len(statements) == 0 {
+		return fsys.RemoveAll(path)
+	}
+	staged := w.path(IndexFile)
+	if err := storage.WriteFile(fsys, staged, []byte(strings.Join(statements, "\n"))); err != nil {
+		return err
+	}
+	if err := fsys.Sync(staged); err != nil {
+		return err
+	}
+	return fsys.Rename(staged, path)
+}

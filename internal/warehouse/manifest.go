@@ -1,0 +1,121 @@
+package warehouse
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/schema"
+)
+
+// FormatVersion is the version of the manifests and commit records that this release writes.
+const FormatVersion = 1
+
+// Owner says which command made a table.
+type Owner string
+
+// The owners. An import never replaces a table that run-hql made.
+const (
+	OwnerImport Owner = "import"
+	OwnerHQL    Owner = "run-hql"
+)
+
+// Manifest is a table's _manifest.json.
+type Manifest struct {
+	Version  int       `json:"version"`
+	Owner    Owner     `json:"owner"`
+	Source   *Source   `json:"source,omitempty"`
+	Snapshot *Snapshot `json:"snapshot,omitempty"`
+	Mark     *Mark     `json:"incremental,omitempty"`
+
+	Rows int64 `json:"rows"`
+	// Parts lists every data file, by its path relative to the table's directory.
+	Parts  []format.Part `json:"parts"`
+	Layout schema.Layout `json:"layout"`
+	// Columns have the types that were given to the writer.
+	Columns []schema.Column `json:"columns"`
+	// Table is what the DDL declares. If Hive cannot read the files exactly it is nil, and NoDDL says why.
+	Table *schema.Table `json:"table,omitempty"`
+	NoDDL string        `json:"no_ddl,omitempty"`
+}
+
+// Source is where an import found its rows.
+type Source struct {
+	Server   string `json:"server"`
+	Database string `json:"database,omitempty"`
+	Table    string `json:"table,omitempty"`
+	Where    string `json:"where,omitempty"`
+	Query    string `json:"query,omitempty"`
+}
+
+// Snapshot is the moment that the rows of the last import show.
+type Snapshot struct {
+	Time time.Time `json:"time"`
+	// Position is a binary log position, where the server gives one for a snapshot.
+	Position string `json:"position,omitempty"`
+	// Consistent is false if the rows are not all from this moment, and Caveat says why.
+	Consistent bool   `json:"consistent"`
+	Caveat     string `json:"caveat,omitempty"`
+}
+
+// Mark is where the next incremental import continues.
+type Mark struct {
+	Mode      string `json:"mode"`
+	Column    string `json:"column"`
+	LastValue string `json:"last_value"`
+	// Instant is LastValue of a TIMESTAMP column in seconds since 1970, which daylight saving cannot blur.
+	Instant string `json:"instant,omitempty"`
+	// Reread is set when rows below the mark may still appear: the next run reads again from this value.
+	Reread string `json:"reread_from,omitempty"`
+}
+
+// ReadManifest returns the manifest in dir, or nil if there is none.
+func ReadManifest(fsys storage.FS, dir string) (*Manifest, error) {
+	var m Manifest
+	err := readVersioned(fsys, filepath.Join(dir, ManifestFile), func(data []byte) error { return json.Unmarshal(data, &m) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &m, nil
+}
+
+// WriteManifest puts m in the next version, with its version and row count filled in.
+func (s *Stage) WriteManifest(m *Manifest) error {
+	m.Version, m.Rows = FormatVersion, 0
+	for _, p := range m.Parts {
+		m.Rows += p.Rows
+	}
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	return s.WriteFile(ManifestFile, append(data, '\n'))
+}
+
+// ErrDamaged marks a manifest or commit record that cannot be understood.
+var ErrDamaged = errors.New("is damaged")
+
+func readVersioned(fsys storage.FS, path string, decode func([]byte) error) error {
+	data, err := storage.ReadFile(fsys, path)
+	if err != nil {
+		return err
+	}
+	var header struct{ Version int }
+	if err = json.Unmarshal(data, &header); err == nil && header.Version > FormatVersion {
+		return fmt.Errorf("%s has format version %d, and this release knows %d; upgrade sqimport", path, header.Version, FormatVersion)
+	}
+	if err == nil {
+		err = decode(data)
+	}
+	if err != nil {
+		return fmt.Errorf("%s %w: %w", path, ErrDamaged, err)
+	}
+	return nil
+}
