@@ -1,0 +1,171 @@
+package mysqldb
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"strings"
+)
+
+const (
+	commandQuery   = 0x03
+	commandPrepare = 0x16
+	commandExecute = 0x17
+	commandClose   = 0x19
+)
+
+// Rows is a result on the binary protocol, which costs the server less than text and keeps FLOAT exact.
+type Rows struct {
+	Fields []Field
+	// Bytes counts the rows' bytes so far.
+	Bytes int64
+	wire  *wire
+}
+
+// Describe returns the columns of a query without running it. The server checks the grants too.
+func (c *Conn) Describe(ctx context.Context, query string) (fields []Field, err error) {
+	err = c.onWire(ctx, func(w *wire) error {
+		id, prepared, err := w.prepare(query)
+		if fields = prepared; err != nil {
+			return err
+		}
+		return w.closeStatement(id)
+	})
+	return fields, err
+}
+
+// Stream runs a query and calls read with its rows. Unless read takes them all, or meets an
+// error from the server, the connection is closed.
+func (c *Conn) Stream(ctx context.Context, query string, read func(*Rows) error) error {
+	return c.onWire(ctx, func(w *wire) error {
+		if err := w.widenSendBuffer(c.MaxPacket); err != nil {
+			return err
+		}
+		id, fields, err := w.prepare(query)
+		if err != nil {
+			return err
+		}
+		if fields, err = w.execute(id, fields); err == nil {
+			err = read(&Rows{Fields: fields, wire: w})
+		}
+		if w.busy {
+			return err
+		}
+		if closeErr := w.closeStatement(id); err == nil {
+			return closeErr
+		}
+		return err
+	})
+}
+
+// Next returns the next row's packet, which lasts until the next call, or io.EOF.
+func (r *Rows) Next() ([]byte, error) {
+	if !r.wire.busy {
+		return nil, io.EOF
+	}
+	p, err := r.wire.next()
+	switch {
+	case err != nil:
+		return nil, err
+	case p[0] == 0x00:
+		r.Bytes += int64(len(p))
+		return p, nil
+	case p[0] == 0xfe:
+		r.wire.busy = false
+		return nil, io.EOF
+	case p[0] == 0xff:
+		return nil, r.wire.serverError(p)
+	}
+	return nil, errMalformed
+}
+
+// sendBuffer is the size in which we would have the server send rows.
+const sendBuffer = 256 << 10
+
+// widenSendBuffer sends one long statement. The server grows the session's network buffer to hold
+// it and then fills that buffer with rows, so both sides make far fewer system calls than at 16 KB.
+func (w *wire) widenSendBuffer(maxPacket int) error {
+	if w.widened || maxPacket < 2*sendBuffer {
+		return nil
+	}
+	w.widened = true
+	// The server trims trailing blanks before it logs or parses a statement.
+	if err := w.send(append([]byte{commandQuery}, "DO 0"+strings.Repeat(" ", sendBuffer)...)); err != nil {
+		return err
+	}
+	_, err := w.reply()
+	w.busy = w.busy && err != nil
+	return err
+}
+
+func (w *wire) prepare(query string) (id uint32, fields []Field, err error) {
+	if err := w.send(append([]byte{commandPrepare}, query...)); err != nil {
+		return 0, nil, err
+	}
+	p, err := w.reply()
+	if err != nil {
+		return 0, nil, err
+	}
+	if len(p) < 9 || p[0] != 0x00 {
+		return 0, nil, errMalformed
+	}
+	id, columns := binary.LittleEndian.Uint32(p[1:]), int(binary.LittleEndian.Uint16(p[5:]))
+	if parameters := binary.LittleEndian.Uint16(p[7:]); parameters > 0 {
+		return 0, nil, errors.New("the SQL holds a ? that nothing fills")
+	}
+	if columns == 0 {
+		return 0, nil, errors.New("the statement returns no rows; it must be a SELECT")
+	}
+	fields, err = w.fields(columns)
+	w.busy = w.busy && err != nil
+	return id, fields, err
+}
+
+// execute returns the result's columns, which may differ from the prepared ones.
+func (w *wire) execute(id uint32, prepared []Field) ([]Field, error) {
+	const noCursor, iterations = 0, 1
+	command := append(binary.LittleEndian.AppendUint32([]byte{commandExecute}, id), noCursor)
+	if err := w.send(binary.LittleEndian.AppendUint32(command, iterations)); err != nil {
+		return nil, err
+	}
+	p, err := w.reply()
+	if err != nil {
+		return nil, err
+	}
+	columns, rest, ok := lengthEncoded(p)
+	if !ok || columns == 0 || columns > 0xffff {
+		return nil, errMalformed
+	}
+	if w.cacheMetadata && len(rest) > 0 && rest[0] == 0 {
+		_, err := w.fields(0)
+		return prepared, err
+	}
+	return w.fields(int(columns))
+}
+
+func (w *wire) closeStatement(id uint32) error {
+	err := w.send(binary.LittleEndian.AppendUint32([]byte{commandClose}, id))
+	w.busy = err != nil // there is no reply
+	return err
+}
+
+// fields reads n column definitions and what ends them.
+func (w *wire) fields(n int) ([]Field, error) {
+	fields := make([]Field, n)
+	for i := range fields {
+		p, err := w.reply()
+		if err != nil {
+			return nil, err
+		}
+		if fields[i], err = parseField(p); err != nil {
+			return nil, err
+		}
+	}
+	if !w.deprecateEOF {
+		if _, err := w.reply(); err != nil {
+			return nil, err
+		}
+	}
+	return fields, nil
+}
