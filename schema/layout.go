@@ -34,6 +34,10 @@ type Layout struct {
 	Codec   Codec   `json:"codec,omitempty"`
 	Dialect Dialect `json:"dialect,omitzero"` // Text only
 
+	// SkipHeader and SkipFooter are how many lines a reader passes over at the ends of each file of lines.
+	SkipHeader int `json:"skip_header,omitempty"`
+	SkipFooter int `json:"skip_footer,omitempty"`
+
 	// Int64Timestamps makes Parquet hold INT64 microseconds instead of INT96.
 	Int64Timestamps bool `json:"int64_timestamps,omitempty"`
 	// Avro has Sqoop's schema, with milliseconds as long and decimals as string,

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/format/parquet"
 	"github.com/sqimport/sqimport/internal/format/text"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -25,6 +26,9 @@ var everyCodec = []schema.Codec{schema.Gzip, schema.Deflate, schema.Bzip2, schem
 var formats = map[schema.Format]fileFormat{
 	schema.Text: {"", everyCodec, func(w io.Writer, t *schema.Table) (format.Encoder, error) {
 		return text.NewEncoder(w, t.Columns, t.Layout.Dialect)
+	}},
+	schema.Parquet: {".parquet", []schema.Codec{schema.Snappy, schema.Gzip, schema.Deflate, schema.Zstd}, func(w io.Writer, t *schema.Table) (format.Encoder, error) {
+		return parquet.NewEncoder(w, t.Columns, t.Layout), nil
 	}},
 }
 

@@ -106,6 +106,20 @@ func (v *Vector) Resize(n int) {
 	}
 }
 
+// Truncate drops all but the first n entries.
+func (v *Vector) Truncate(n int) {
+	v.Resize(n)
+	if v.Class == Bytes || v.Class == List {
+		n = v.Offsets[n]
+	}
+	if v.Class == Bytes {
+		v.Bytes = v.Bytes[:n]
+	}
+	for i := range v.Children {
+		v.Children[i].Truncate(n)
+	}
+}
+
 func resize[E bool | int | int64 | float64 | value.Int128](s []E, n int) []E {
 	return slices.Grow(s, max(0, n-len(s)))[:n]
 }

@@ -31,3 +31,11 @@ func AppendShort(dst, src []byte) []byte {
 	}
 	return append(dst, src...)
 }
+
+// Empty returns buf with no length, or nil if one huge value stretched it.
+func Empty(buf []byte) []byte {
+	if cap(buf) > maxPooledBytes {
+		return nil
+	}
+	return buf[:0]
+}

@@ -17,9 +17,6 @@ import (
 	"github.com/sqimport/sqimport/schema"
 )
 
-// byteOrderMark is what Hadoop's line reader drops from the start of a file.
-const byteOrderMark = "\ufeff"
-
 // deeperSeparators are Hive's, for the levels of nesting below the map key's.
 const deeperSeparators = "\x04\x05\x06\x07\x08\x0b\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1c\x1d\x1e\x1f"
 
@@ -63,6 +60,14 @@ func Check(d schema.Dialect) error {
 
 // escapes reports whether d has an escape character that does more than double the enclosing one.
 func escapes(d schema.Dialect) bool { return d.Escape != "" && d.Escape != d.Enclose }
+
+// nullField returns the bytes that stand in a file for NULL in column c. They are never escaped.
+func nullField(d schema.Dialect, c schema.Column) string {
+	if d.EncloseAll {
+		return d.Enclose + d.NullMarker(c) + d.Enclose
+	}
+	return d.NullMarker(c)
+}
 
 // separators returns the delimiters inside column c, the outermost first.
 func separators(d schema.Dialect, c schema.Column) ([]string, error) {

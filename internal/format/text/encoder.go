@@ -62,11 +62,7 @@ func NewEncoder(w io.Writer, columns []schema.Column, d schema.Dialect) (*Encode
 		if d.Line == "\n" || d.EscapeCRLF && escapes(d) {
 			special = append(special, "\n", "\r")
 		}
-		null := d.NullMarker(c)
-		if d.EncloseAll {
-			null = d.Enclose + null + d.Enclose
-		}
-		e.columns[i] = column{Column: c, null: []byte(null), end: d.Field, separators: inner, special: newFinder(special...)}
+		e.columns[i] = column{Column: c, null: []byte(nullField(d, c)), end: d.Field, separators: inner, special: newFinder(special...)}
 		e.columns[i].route = routeOf(c, d, strings.Join(special, ""))
 		if i == len(columns)-1 {
 			e.columns[i].end = d.Line
@@ -111,7 +107,7 @@ func (e *Encoder) Write(b *batch.Batch) error {
 	for i := range e.columns {
 		c := &e.columns[i]
 		if c.vector = &b.Columns[i]; c.route == plainText {
-			c.special.reset(c.vector.Bytes)
+			c.special.reset(c.vector.Bytes, 0)
 		}
 	}
 	for row := range b.Rows {
@@ -200,7 +196,7 @@ func (e *Encoder) appendValue(buf []byte, c *column, v *batch.Vector, i int, sep
 		return buf, nil
 	}
 	text := e.spell(c, v, i)
-	c.special.reset(text)
+	c.special.reset(text, 0)
 	escaped := e.escaped
 	buf, err = e.appendField(buf, c, 0, len(text))
 	if kind := v.Type.Kind; e.escaped > escaped && !kind.IsText() && (kind != schema.Binary || !e.dialect.HexBinary) {

@@ -16,7 +16,7 @@ func (e *Encoder) appendField(buf []byte, c *column, from, to int) ([]byte, erro
 		f.seek(from)
 	}
 	text, start := f.text[from:to], len(buf)
-	losesMark := start == 0 && !e.started && bytes.HasPrefix(text, []byte(byteOrderMark))
+	losesMark := start == 0 && !e.started && bytes.HasPrefix(text, []byte(format.ByteOrderMark))
 	if d.Enclose != "" {
 		return e.appendEnclosed(buf, c, from, to, losesMark)
 	}

@@ -31,12 +31,12 @@ func (f *finder) has(char string) bool {
 	return false
 }
 
-func (f *finder) reset(text []byte) {
+func (f *finder) reset(text []byte, from int) {
 	f.text = text
 	for i := range f.next {
 		f.next[i] = -1
 	}
-	f.seek(0)
+	f.seek(from)
 }
 
 // seek moves to the first character at or after from.
