@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/format/avro"
 	"github.com/sqimport/sqimport/internal/format/parquet"
 	"github.com/sqimport/sqimport/internal/format/text"
 	"github.com/sqimport/sqimport/schema"
@@ -29,6 +30,9 @@ var formats = map[schema.Format]fileFormat{
 	}},
 	schema.Parquet: {".parquet", []schema.Codec{schema.Snappy, schema.Gzip, schema.Deflate, schema.Zstd}, func(w io.Writer, t *schema.Table) (format.Encoder, error) {
 		return parquet.NewEncoder(w, t.Columns, t.Layout), nil
+	}},
+	schema.Avro: {".avro", []schema.Codec{schema.Deflate, schema.Gzip, schema.Snappy, schema.Zstd, schema.Bzip2}, func(w io.Writer, t *schema.Table) (format.Encoder, error) {
+		return avro.NewEncoder(w, t)
 	}},
 }
 
@@ -77,6 +81,8 @@ func Declare(table *schema.Table) (*schema.Table, error) {
 	switch table.Layout.Format {
 	case schema.Text:
 		declared.Columns, declared.Layout.Dialect, err = text.Declare(table.Columns, table.Layout.Dialect)
+	case schema.Avro:
+		err = avro.Declare(&declared)
 	}
 	if err != nil {
 		return nil, err

@@ -87,6 +87,7 @@ var (
 	plainText = textLayout(func(*schema.Dialect) {})
 	hiveText  = textLayout(func(d *schema.Dialect) { *d = schema.HiveDialect(); d.Escape, d.EscapeCRLF = `\`, true })
 	parquet   = schema.Layout{Format: schema.Parquet}
+	avro      = schema.Layout{Format: schema.Avro}
 )
 
 var exactLayouts = map[string]schema.Layout{
@@ -100,6 +101,8 @@ var exactLayouts = map[string]schema.Layout{
 	"doubled quotes": textLayout(func(d *schema.Dialect) { d.Enclose, d.Escape, d.EscapeCRLF = `"`, `"`, false }),
 	"parquet":        parquet,
 	"parquet int64":  {Format: schema.Parquet, Int64Timestamps: true},
+	"avro":           avro,
+	"logical avro":   {Format: schema.Avro, LogicalDecimals: true, LogicalTimes: true},
 }
 
 func randomBatches(columns []schema.Column, distinct int, sizes ...int) (batches []*batch.Batch) {
@@ -122,14 +125,22 @@ func TestImportedValuesComeBack(t *testing.T) {
 	}
 }
 
-var containers = []schema.Layout{parquet}
+var containers = []schema.Layout{parquet, avro}
+
+// hiveTable returns a table as HiveQL makes it, and batches that its format can hold.
+func hiveTable(layout schema.Layout, distinct int, sizes ...int) (*schema.Table, []*batch.Batch) {
+	columns := HiveColumns()
+	if layout.Format == schema.Avro {
+		columns[schema.IndexOf(columns, "a_timestamp")].Source.Scale = 3
+	}
+	return &schema.Table{Name: "t", Columns: HiveColumns(), Layout: layout}, randomBatches(columns, distinct, sizes...)
+}
 
 func TestNestedValuesComeBack(t *testing.T) {
 	for _, distinct := range []int{0, 30} {
-		batches := randomBatches(HiveColumns(), distinct, 1, 1024, 700)
 		for _, layout := range containers {
 			t.Run(fmt.Sprint(layout.Format, "/", distinct), func(t *testing.T) {
-				table := &schema.Table{Name: "t", Columns: HiveColumns(), Layout: layout}
+				table, batches := hiveTable(layout, distinct, 1, 1024, 700)
 				sameRows(t, read(t, write(t, table, batches...), table), batches...)
 			})
 		}
@@ -155,7 +166,8 @@ func TestEveryCodecAndName(t *testing.T) {
 		got.WriteString("\n")
 	}
 	want := "part part part.gz part.deflate part.bz2 part.snappy part.lz4 part.zst \n" +
-		"part.parquet part.parquet part.parquet part.parquet - part.parquet - part.parquet \n"
+		"part.parquet part.parquet part.parquet part.parquet - part.parquet - part.parquet \n" +
+		"part.avro part.avro part.avro part.avro part.avro part.avro - part.avro \n"
 	if got.String() != want {
 		t.Errorf("got\n%swant\n%s", &got, want)
 	}

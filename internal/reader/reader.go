@@ -12,6 +12,7 @@ import (
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/codec"
 	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/format/avro"
 	"github.com/sqimport/sqimport/internal/format/parquet"
 	"github.com/sqimport/sqimport/internal/format/text"
 	"github.com/sqimport/sqimport/internal/storage"
@@ -86,6 +87,8 @@ func (d *file) newDecoder(f storage.File, columns []schema.Column, layout schema
 	switch layout.Format {
 	case schema.Parquet:
 		return parquet.NewDecoder(f, size, columns, wanted)
+	case schema.Avro:
+		return avro.NewDecoder(f, size, columns, wanted)
 	}
 	c, err := codec.OfFile(d.path)
 	if err != nil {

@@ -128,7 +128,7 @@ var (
 func appendRandom(r *rand.Rand, v *batch.Vector, source schema.Source) {
 	firstDay, lastDay := value.Days(1900, 1, 1), value.Days(9999, 12, 31)
 	fraction := int64(1)
-	if source.Type != "" {
+	if source != (schema.Source{}) {
 		fraction = int64(math.Pow10(6 - min(source.Scale, 6)))
 	}
 	switch t := v.Type; {
@@ -214,6 +214,6 @@ func HiveColumns() []schema.Column {
 	return append(columns,
 		Column("money", schema.DecimalOf(9, 2)), Column("wide", schema.DecimalOf(38, 0)),
 		Column("numbers", schema.ArrayOf(integer)), Column("names", schema.MapOf(text, text)), Column("point", point),
-		Column("deep", schema.MapOf(integer, schema.ArrayOf(point))),
+		Column("deep", schema.MapOf(text, schema.ArrayOf(point))),
 	)
 }
