@@ -1,0 +1,174 @@
+package main
+
+import (
+	"bufio"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/sqimport/sqimport/internal/testdb/tool"
+)
+
+// benchCase is one command to time.
+type benchCase struct {
+	table table
+	name  string
+	// prepare does the untimed work and returns the command, which writes r.out().
+	prepare func(r *rig, t table, readers int) (*exec.Cmd, error)
+	// count finds the rows in the command's result, without sqimport's help.
+	count func(r *rig, stdout string) (int64, error)
+}
+
+func (c benchCase) id() string { return c.table.name + "/" + c.name }
+
+func allCases() []benchCase {
+	var cases []benchCase
+	for _, t := range []table{orderLines, follows, articles} {
+		cases = append(cases,
+			benchCase{t, "floor", floor, countPrinted},
+			benchCase{t, "parquet", ours(false, "--as-parquetfile"), countFiles},
+			benchCase{t, "connectorx-parquet", connectorX("parquet"), countFiles},
+			benchCase{t, "parquet-tls", ours(true, "--as-parquetfile"), countFiles},
+			benchCase{t, "text", ours(false), countFiles},
+			benchCase{t, "mydumper", mydumper, countFiles},
+			benchCase{t, "connectorx-csv", connectorX("csv"), countFiles},
+		)
+	}
+	return append(cases,
+		benchCase{orderLines, "avro", ours(false, "--as-avrodatafile"), countFiles},
+		benchCase{orderLines, "text-snappy", ours(false, "--compression-codec", "snappy"), countFiles},
+		benchCase{orderLines, "text-zstd", ours(false, "--compression-codec", "zstd"), countFiles},
+		benchCase{orderLines, "text-gzip", ours(false, "--compression-codec", "gzip"), countFiles},
+		benchCase{orderLines, "text-query", query, countFiles},
+		benchCase{orderLines, "text-merge", merge(), countFiles},
+		benchCase{orderLines, "parquet-merge", merge("--as-parquetfile"), countFiles},
+		benchCase{loaded, "load-data", bareLoad, countLoaded},
+		benchCase{loaded, "load-csv", loadCSV(true), countLoaded},
+		benchCase{loaded, "load-csv-insert", loadCSV(false), countLoaded},
+	)
+}
+
+func (r *rig) sqimport(command string, tls bool, args ...string) *exec.Cmd {
+	return exec.Command(r.binary, append([]string{command, "--connect", r.url(tls), "--username", "root"}, args...)...)
+}
+
+func (r *rig) importCommand(tls bool, readers int, args ...string) *exec.Cmd {
+	return r.sqimport("import", tls, append(args, "--target-dir", r.out(), "-m", strconv.Itoa(readers))...)
+}
+
+func ours(tls bool, flags ...string) func(*rig, table, int) (*exec.Cmd, error) {
+	return func(r *rig, t table, readers int) (*exec.Cmd, error) {
+		return r.importCommand(tls, readers, append([]string{"--table", t.name}, flags...)...), nil
+	}
+}
+
+func query(r *rig, t table, readers int) (*exec.Cmd, error) {
+	return r.importCommand(false, readers, "--query", "SELECT * FROM "+t.name+" WHERE $CONDITIONS", "--split-by", t.key[0]), nil
+}
+
+// merge replaces a tenth of the rows of an earlier import.
+func merge(flags ...string) func(*rig, table, int) (*exec.Cmd, error) {
+	return func(r *rig, t table, readers int) (*exec.Cmd, error) {
+		first := append([]string{"--table", t.name}, flags...)
+		if err := tool.Run(r.importCommand(false, readers, first...)); err != nil {
+			return nil, err
+		}
+		return r.importCommand(false, readers, append(first,
+			"--incremental", "lastmodified", "--check-column", "updated", "--last-value", "2024-09-15 00:00:00", "--merge-key", t.key[0])...), nil
+	}
+}
+
+func floor(r *rig, t table, readers int) (*exec.Cmd, error) {
+	queries, err := r.ranges(t, readers)
+	return exec.Command(r.path("floor"), append([]string{"read", r.url(false)}, queries...)...), err
+}
+
+func connectorX(format string) func(*rig, table, int) (*exec.Cmd, error) {
+	return func(r *rig, t table, readers int) (*exec.Cmd, error) {
+		queries, err := r.ranges(t, readers)
+		args := []string{"-c", peersScript, "connectorx", "mysql://root@" + r.server.Addr + "/bench", filepath.Join(r.out(), "part."+format)}
+		return exec.Command(r.python, append(args, queries...)...), errors.Join(err, os.Mkdir(r.out(), 0o755))
+	}
+}
+
+func mydumper(r *rig, t table, readers int) (*exec.Cmd, error) {
+	dir, err := tool.Debian("mydumper", "mydumper", "libmariadb3")
+	if err != nil {
+		return nil, err
+	}
+	host, port, err := net.SplitHostPort(r.server.Addr)
+	cmd := exec.Command(filepath.Join(dir, "usr", "bin", "mydumper"), "--host", host, "--port", port, "--user", "root",
+		"--database", "bench", "--tables-list", t.name, "--no-schemas", "--no-locks", "--outputdir", r.out(),
+		"--threads", strconv.Itoa(readers), "--rows", strconv.FormatInt(r.rows[t.name]/int64(2*readers), 10))
+	plugins, _ := filepath.Glob(filepath.Join(dir, "usr", "lib", "*", "libmariadb3", "plugin"))
+	cmd.Env = append(os.Environ(), tool.LibraryPath(dir), "MARIADB_PLUGIN_DIR="+strings.Join(plugins, ""))
+	return cmd, err
+}
+
+func bareLoad(r *rig, t table, _ int) (*exec.Cmd, error) {
+	file, err := r.prepareLoad(true)
+	return exec.Command(r.path("floor"), "load", r.server.Addr, t.name, file), err
+}
+
+func loadCSV(localInfile bool) func(*rig, table, int) (*exec.Cmd, error) {
+	return func(r *rig, t table, _ int) (*exec.Cmd, error) {
+		file, err := r.prepareLoad(localInfile)
+		return r.sqimport("load-csv", false, "--table", t.name, file), err
+	}
+}
+
+// prepareLoad empties the table, and returns a CSV file of the first third of order_lines.
+func (r *rig) prepareLoad(localInfile bool) (string, error) {
+	_, err := r.db.Exec(fmt.Sprintf("SET GLOBAL local_infile = %t; DROP TABLE IF EXISTS loaded; CREATE TABLE loaded LIKE order_lines", localInfile))
+	path := r.path("order_lines.csv")
+	if err != nil || tool.Exists(path) {
+		return path, err
+	}
+	rows, err := r.db.Query(fmt.Sprintf(`SELECT CONCAT_WS(',', id, order_id, product_id, supplier_id, line_no, quantity, price, discount,
+		IFNULL(weight, '\\N'), returned, status, shipped, IFNULL(received, '\\N'), updated, instructions, carrier, IFNULL(note, '\\N'))
+		FROM order_lines ORDER BY id LIMIT %d`, r.rows[loaded.name]))
+	if err != nil {
+		return "", err
+	}
+	defer rows.Close() //nolint:errcheck // Err reports the same
+	file, err := os.Create(path)
+	if err != nil {
+		return "", err
+	}
+	w := bufio.NewWriter(file)
+	var line sql.RawBytes
+	for err == nil && rows.Next() {
+		if err = rows.Scan(&line); err == nil {
+			_, err = fmt.Fprintf(w, "%s\n", line)
+		}
+	}
+	return path, errors.Join(err, rows.Err(), w.Flush(), file.Close())
+}
+
+func countPrinted(_ *rig, stdout string) (int64, error) {
+	return strconv.ParseInt(strings.TrimSpace(stdout), 10, 64)
+}
+
+func countFiles(r *rig, _ string) (int64, error) {
+	cmd := exec.Command(r.python, "-c", peersScript, "count", r.out())
+	cmd.Stderr = os.Stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return 0, fmt.Errorf("counting rows: %w", err)
+	}
+	return countPrinted(r, string(stdout))
+}
+
+func countLoaded(r *rig, _ string) (rows int64, err error) {
+	if err := r.db.QueryRow("SELECT COUNT(*) FROM loaded").Scan(&rows); err != nil {
+		return 0, err
+	}
+	_, err = r.db.Exec("DROP TABLE loaded")
+	return rows, err
+}
