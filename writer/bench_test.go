@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/sqimport/sqimport/internal/batch"
-	. "github.com/sqimport/sqimport/internal/batch/batchtest"
+	bt "github.com/sqimport/sqimport/internal/batch/batchtest"
 	"github.com/sqimport/sqimport/internal/reader"
 	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/value"
@@ -44,12 +44,12 @@ func nullEvery(v *batch.Vector, h, period int64) {
 
 var shapes = []shape{
 	{"order_lines", 750_000, []schema.Column{
-		Imported("id", schema.SQLBigInt), Imported("order_id", schema.SQLBigInt), Imported("product_id", schema.SQLInt),
-		Imported("supplier_id", schema.SQLInt), Imported("line_no", schema.SQLTinyInt), Imported("quantity", schema.SQLDecimal, 15, 2),
-		Imported("price", schema.SQLDecimal, 15, 2), Imported("discount", schema.SQLDecimal, 15, 2), Imported("weight", schema.SQLDouble),
-		Imported("returned", schema.SQLChar), Imported("status", schema.SQLVarchar), Imported("shipped", schema.SQLDate),
-		Imported("received", schema.SQLDate), Imported("updated", schema.SQLDateTime), Imported("instructions", schema.SQLVarchar),
-		Imported("carrier", schema.SQLVarchar), Imported("note", schema.SQLVarchar),
+		bt.Imported("id", schema.SQLBigInt), bt.Imported("order_id", schema.SQLBigInt), bt.Imported("product_id", schema.SQLInt),
+		bt.Imported("supplier_id", schema.SQLInt), bt.Imported("line_no", schema.SQLTinyInt), bt.Imported("quantity", schema.SQLDecimal, 15, 2),
+		bt.Imported("price", schema.SQLDecimal, 15, 2), bt.Imported("discount", schema.SQLDecimal, 15, 2), bt.Imported("weight", schema.SQLDouble),
+		bt.Imported("returned", schema.SQLChar), bt.Imported("status", schema.SQLVarchar), bt.Imported("shipped", schema.SQLDate),
+		bt.Imported("received", schema.SQLDate), bt.Imported("updated", schema.SQLDateTime), bt.Imported("instructions", schema.SQLVarchar),
+		bt.Imported("carrier", schema.SQLVarchar), bt.Imported("note", schema.SQLVarchar),
 	}, func(v []batch.Vector, n, h int64) {
 		day := value.Days(2019, 1, 1)
 		for i, x := range []int64{n, n / 4, h % 200000, h % 9973, n%4 + 1, (h%50 + 1) * 100, h % 10000000, h % 11} {
@@ -69,14 +69,14 @@ var shapes = []shape{
 		nullEvery(&v[16], h, 13)
 	}},
 	{"follows", 1_500_000, []schema.Column{
-		Imported("account_id", schema.SQLInt), Imported("follower_id", schema.SQLInt), Imported("since", schema.SQLTimestamp),
+		bt.Imported("account_id", schema.SQLInt), bt.Imported("follower_id", schema.SQLInt), bt.Imported("since", schema.SQLTimestamp),
 	}, func(v []batch.Vector, n, h int64) {
 		v[0].AppendInt(max(1, n/20*(n/750_000)))
 		v[1].AppendInt(n)
 		v[2].AppendInt((1500000000 + h%250000000) * value.MicrosPerSecond)
 	}},
 	{"articles", 50_000, []schema.Column{
-		Imported("slug", schema.SQLVarchar), Imported("title", schema.SQLVarchar), Imported("body", schema.SQLText), Imported("meta", schema.SQLJSON),
+		bt.Imported("slug", schema.SQLVarchar), bt.Imported("title", schema.SQLVarchar), bt.Imported("body", schema.SQLText), bt.Imported("meta", schema.SQLJSON),
 	}, func(v []batch.Vector, n, h int64) {
 		line := fmt.Sprintf("The shipment %x arrived on time, and nothing was missing.\n", sha1.Sum(strconv.AppendInt(nil, n, 10)))
 		v[0].AppendBytes(fmt.Appendf(nil, "post-%09d", n))

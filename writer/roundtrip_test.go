@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/sqimport/sqimport/internal/batch"
-	. "github.com/sqimport/sqimport/internal/batch/batchtest"
+	bt "github.com/sqimport/sqimport/internal/batch/batchtest"
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/reader"
 	"github.com/sqimport/sqimport/internal/storage"
@@ -56,7 +56,7 @@ func read(t *testing.T, path string, table *schema.Table) []string {
 	t.Helper()
 	d, err := reader.Open(storage.Local{}, path, table.Columns, table.Layout, nil)
 	check(t, err)
-	rows, err := ReadAll(d, table.Columns)
+	rows, err := bt.ReadAll(d, table.Columns)
 	check(t, err)
 	return rows
 }
@@ -65,7 +65,7 @@ func sameRows(t *testing.T, got []string, batches ...*batch.Batch) {
 	t.Helper()
 	var want []string
 	for _, b := range batches {
-		want = append(want, Rows(b)...)
+		want = append(want, bt.Rows(b)...)
 	}
 	for i := range min(len(got), len(want)) {
 		if got[i] != want[i] {
@@ -108,17 +108,17 @@ var exactLayouts = map[string]schema.Layout{
 func randomBatches(columns []schema.Column, distinct int, sizes ...int) (batches []*batch.Batch) {
 	r := rand.New(rand.NewPCG(1, uint64(distinct)))
 	for _, rows := range sizes {
-		batches = append(batches, Random(r, columns, rows, distinct))
+		batches = append(batches, bt.Random(r, columns, rows, distinct))
 	}
 	return batches
 }
 
 func TestImportedValuesComeBack(t *testing.T) {
 	for _, distinct := range []int{0, 1, 30} {
-		batches := randomBatches(MySQLColumns(), distinct, 1, 1024, 0, 300)
+		batches := randomBatches(bt.MySQLColumns(), distinct, 1, 1024, 0, 300)
 		for name, layout := range exactLayouts {
 			t.Run(fmt.Sprint(name, "/", distinct), func(t *testing.T) {
-				table := &schema.Table{Name: "t", Columns: MySQLColumns(), Layout: layout}
+				table := &schema.Table{Name: "t", Columns: bt.MySQLColumns(), Layout: layout}
 				sameRows(t, read(t, write(t, table, batches...), table), batches...)
 			})
 		}
@@ -129,11 +129,11 @@ var containers = []schema.Layout{parquet, avro}
 
 // hiveTable returns a table as HiveQL makes it, and batches that its format can hold.
 func hiveTable(layout schema.Layout, distinct int, sizes ...int) (*schema.Table, []*batch.Batch) {
-	columns := HiveColumns()
+	columns := bt.HiveColumns()
 	if layout.Format == schema.Avro {
 		columns[schema.IndexOf(columns, "a_timestamp")].Source.Scale = 3
 	}
-	return &schema.Table{Name: "t", Columns: HiveColumns(), Layout: layout}, randomBatches(columns, distinct, sizes...)
+	return &schema.Table{Name: "t", Columns: bt.HiveColumns(), Layout: layout}, randomBatches(columns, distinct, sizes...)
 }
 
 func TestNestedValuesComeBack(t *testing.T) {
@@ -148,7 +148,7 @@ func TestNestedValuesComeBack(t *testing.T) {
 }
 
 func TestEveryCodecAndName(t *testing.T) {
-	columns := MySQLColumns()
+	columns := bt.MySQLColumns()
 	batches := randomBatches(columns, 0, 800)
 	var got strings.Builder
 	for _, layout := range append([]schema.Layout{plainText}, containers...) {

@@ -49,3 +49,22 @@ func (b *Batch) Size() int {
 
 // Full reports whether b has reached MaxRows or MaxBytes.
 func (b *Batch) Full() bool { return b.Rows >= MaxRows || b.Size() >= MaxBytes }
+
+// Select makes b a copy of the given rows of src, which has the same column types.
+func (b *Batch) Select(src *Batch, rows []int) {
+	b.Reset()
+	b.Rows = len(rows)
+	for c := range b.Columns {
+		v, from := &b.Columns[c], &src.Columns[c]
+		if v.Class != Ints {
+			for _, row := range rows {
+				v.AppendFrom(from, row)
+			}
+			continue
+		}
+		v.Resize(len(rows))
+		for i, row := range rows {
+			v.Nulls[i], v.Ints[i] = from.Nulls[row], from.Ints[row]
+		}
+	}
+}

@@ -10,14 +10,19 @@ const asciiZeros = 0x3030303030303030
 
 var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
 
-// eightDigits returns the digits of n < 10⁸, one to a byte and the first in the
-// lowest. It halves all the groups at once, so no branch depends on the number.
+// fourDigits holds the digits of each number below 10⁴, one to a byte and the first in the lowest.
+var fourDigits [10000]uint32
+
+func init() {
+	for n := range uint32(len(fourDigits)) {
+		fourDigits[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+	}
+}
+
+// eightDigits is fourDigits for n < 10⁸. With whole words of digits, no branch depends on a number's length.
 func eightDigits(n uint64) uint64 {
-	n = n/10000 | n%10000<<32
-	high := n * 10486 >> 20 & 0x0000007f0000007f
-	n = (n-100*high)<<16 | high
-	high = n * 103 >> 10 & 0x000f000f000f000f
-	return (n-10*high)<<8 | high
+	high := uint32(n) / 10000
+	return uint64(fourDigits[high]) | uint64(fourDigits[uint32(n)-10000*high])<<32
 }
 
 // appendWord appends the lowest n bytes of word. It may overwrite dst's spare capacity.
@@ -28,17 +33,14 @@ func appendWord(dst []byte, word uint64, n int) []byte {
 // AppendInt appends n's decimal digits. Like the other Append functions here, it
 // may use up to eight bytes of dst's capacity past the result.
 func AppendInt(dst []byte, n int64) []byte {
+	size := uint64(n)
 	if n < 0 {
-		return appendUint(append(dst, '-'), -uint64(n))
+		dst, size = append(dst, '-'), -size
 	}
-	return appendUint(dst, uint64(n))
-}
-
-func appendUint(dst []byte, n uint64) []byte {
-	if n >= 1e8 {
-		return appendWord(appendUint(dst, n/1e8), eightDigits(n%1e8)|asciiZeros, 8)
+	if size >= 1e8 {
+		return appendWord(AppendInt(dst, int64(size/1e8)), eightDigits(size%1e8)|asciiZeros, 8)
 	}
-	digits := eightDigits(n)
+	digits := eightDigits(size)
 	zeros := bits.TrailingZeros64(digits|1<<56) / 8
 	return appendWord(dst, (digits|asciiZeros)>>(8*zeros&63), 8-zeros)
 }
@@ -57,7 +59,7 @@ func AppendNarrowDecimal(dst []byte, n int64, scale int) []byte {
 	digits, whole := eightDigits(uint64(n)%1e8), 8-scale
 	zeros := 0
 	if n >= 1e8 {
-		dst = appendUint(dst, uint64(n)/1e8)
+		dst = AppendInt(dst, n/1e8)
 	} else {
 		zeros = min(bits.TrailingZeros64(digits)/8, whole-1)
 	}

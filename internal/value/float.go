@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -12,13 +13,24 @@ import (
 func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 	switch size := math.Abs(f); {
 	case size >= 1e-3 && size < 1e7 || f == 0:
-		if whole := int64(f); float64(whole) == f {
-			if math.Signbit(f) {
-				dst, whole = append(dst, '-'), -whole
-			}
-			return append(appendUint(dst, uint64(whole)), '.', '0')
+		if math.Signbit(f) {
+			dst = append(dst, '-')
 		}
-		return strconv.AppendFloat(dst, f, 'f', -1, bitSize)
+		// Many numbers were typed with few places. No other of up to 15 digits is the same double.
+		if scaled := int64(size*1e4 + 0.5); float64(scaled)/1e4 == size && (bitSize == 64 || scaled%1e4 == 0) {
+			places := fourDigits[scaled%1e4]
+			return appendWord(AppendInt(dst, scaled/1e4), (uint64(places)|asciiZeros)<<8|'.', 1+(bits.Len32(places|1)+7)/8)
+		}
+		if size < 1 {
+			return strconv.AppendFloat(dst, size, 'f', -1, bitSize)
+		}
+		// Moving the point of d.ddde+0n is quicker than the 'f' format.
+		start := len(dst)
+		dst = strconv.AppendFloat(dst, size, 'e', -1, bitSize)
+		point := start + 1 + int(dst[len(dst)-1]-'0')
+		copy(dst[start+1:point], dst[start+2:])
+		dst[point] = '.'
+		return dst[:len(dst)-len("e+00")]
 	case math.IsNaN(f):
 		return append(dst, "NaN"...)
 	case math.IsInf(f, 1):

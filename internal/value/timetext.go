@@ -21,7 +21,7 @@ func AppendDate(dst []byte, days int64) []byte {
 	if year > 9999 {
 		dst, year = AppendInt(dst, int64(year/10000)), year%10000
 	}
-	d := eightDigits(uint64(year*10000+month*100+day)) | asciiZeros
+	d := uint64(fourDigits[year]) | uint64(fourDigits[month*100+day])<<32 | asciiZeros
 	dst = appendWord(dst, d&0xffffffff|'-'<<32|d>>32&0xffff<<40|'-'<<56, 8)
 	return append(dst, byte(d>>48), byte(d>>56))
 }
@@ -30,7 +30,7 @@ func AppendDate(dst []byte, days int64) []byte {
 func AppendTimestamp(dst []byte, micros int64) []byte {
 	days, inDay := SplitTimestamp(micros)
 	seconds, fraction := uint64(inDay)/MicrosPerSecond, uint64(inDay)%MicrosPerSecond
-	d := (eightDigits(seconds/3600*10000+seconds/60%60*100+seconds%60) | asciiZeros) >> 16
+	d := (uint64(fourDigits[seconds/3600]) | uint64(fourDigits[seconds/60%60*100+seconds%60])<<32 | asciiZeros) >> 16
 	dst = append(AppendDate(dst, days), ' ')
 	dst = appendWord(dst, d&0xffff|':'<<16|d>>16&0xffff<<24|':'<<40|d>>32<<48, 8)
 	if fraction == 0 {

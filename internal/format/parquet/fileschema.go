@@ -90,9 +90,10 @@ func nested(name string, kind schema.Kind, p position, children ...*node) *node 
 	n := &node{Column: schema.Column{Name: name, Type: schema.Of(kind)}, children: children, present: p.def, rep: p.rep + 1}
 	for i, child := range children {
 		c := child.Column
-		if kind == schema.Array {
+		switch kind {
+		case schema.Array:
 			c.Name = "element"
-		} else if kind == schema.Map {
+		case schema.Map:
 			c.Name = []string{"key", "value"}[i]
 		}
 		n.Type.Fields = append(n.Type.Fields, c)

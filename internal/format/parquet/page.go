@@ -26,6 +26,9 @@ type workspace struct {
 	header                    bytes.Buffer
 }
 
+// dictionaryEncoding has a newer name for the same bytes, which the oldest readers do not know.
+const dictionaryEncoding = meta.PlainDictionary //nolint:staticcheck
+
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 func (l *leaf) endPage() (err error) {
@@ -53,10 +56,11 @@ func (l *leaf) endPage() (err error) {
 	page.Statistics.NullCount = int64(l.entries - l.values)
 	switch {
 	case len(l.indexes) > 0:
-		if w.encoded, err = new(rle.DictionaryEncoding).EncodeInt32(w.encoded, l.indexes); err != nil {
+		encoding := rle.Encoding{BitWidth: max(1, bits.Len(uint(l.dictionary.len()-1)))}
+		if w.encoded, err = encoding.EncodeInt32(w.encoded, l.indexes); err != nil {
 			return err
 		}
-		body, page.Encoding = append(body, w.encoded...), meta.PlainDictionary
+		body, page.Encoding = append(append(body, byte(encoding.BitWidth)), w.encoded...), dictionaryEncoding
 		l.indexedPages++
 	case l.physical == meta.Boolean:
 		start := len(body)
@@ -115,10 +119,10 @@ func (l *leaf) endChunk(m *meta.ColumnMetaData) error {
 		if err := l.writeDictionary(); err != nil {
 			return err
 		}
-		m.DictionaryPageOffset, m.Encoding = start, append(m.Encoding, meta.PlainDictionary)
+		m.DictionaryPageOffset, m.Encoding = start, append(m.Encoding, dictionaryEncoding)
 		m.EncodingStats = []meta.PageEncodingStats{
-			{PageType: meta.DictionaryPage, Encoding: meta.PlainDictionary, Count: 1},
-			{PageType: meta.DataPage, Encoding: meta.PlainDictionary, Count: l.indexedPages},
+			{PageType: meta.DictionaryPage, Encoding: dictionaryEncoding, Count: 1},
+			{PageType: meta.DataPage, Encoding: dictionaryEncoding, Count: l.indexedPages},
 		}
 	}
 	if l.plainPages > 0 {
@@ -139,7 +143,7 @@ func (l *leaf) writeDictionary() error {
 		body = l.appendWords(l.file.body[:0], l.dictionary.words)
 		l.file.body = body
 	}
-	page := meta.DictionaryPageHeader{NumValues: int32(l.dictionary.len()), Encoding: meta.PlainDictionary}
+	page := meta.DictionaryPageHeader{NumValues: int32(l.dictionary.len()), Encoding: dictionaryEncoding}
 	header, compressed, err := l.seal(meta.PageHeader{Type: meta.DictionaryPage, DictionaryPageHeader: thrift.New(page)}, body)
 	l.file.out.Add(header, compressed)
 	return err
