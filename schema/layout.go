@@ -32,11 +32,14 @@ const (
 type Layout struct {
 	Format  Format  `json:"format"`
 	Codec   Codec   `json:"codec,omitempty"`
-	Dialect Dialect `json:"dialect,omitzero"` // Text only
+	Dialect Dialect `json:"dialect,omitzero"` // Text; OpenCSV uses only Field, Enclose and Escape, which may be empty
 
 	// SkipHeader and SkipFooter are how many lines a reader passes over at the ends of each file of lines.
 	SkipHeader int `json:"skip_header,omitempty"`
 	SkipFooter int `json:"skip_footer,omitempty"`
+
+	// IgnoreMalformed makes a line that is not valid JSON a row of NULLs instead of an error.
+	IgnoreMalformed bool `json:"ignore_malformed,omitempty"`
 
 	// Int64Timestamps makes Parquet hold INT64 microseconds instead of INT96.
 	Int64Timestamps bool `json:"int64_timestamps,omitempty"`

@@ -106,7 +106,7 @@ func (nowhere) Create(string) (io.WriteCloser, error) { return nowhere{}, nil }
 func (nowhere) Write(p []byte) (int, error)           { return len(p), nil }
 func (nowhere) Close() error                          { return nil }
 
-var benchLayouts = []schema.Layout{plainText, parquet, avro}
+var benchLayouts = []schema.Layout{plainText, parquet, avro, orc, jsonLines}
 
 func eachShape(b *testing.B, run func(*testing.B, *schema.Table, []*batch.Batch)) {
 	for _, s := range shapes {

@@ -9,6 +9,9 @@ import (
 
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/format/avro"
+	"github.com/sqimport/sqimport/internal/format/json"
+	"github.com/sqimport/sqimport/internal/format/opencsv"
+	"github.com/sqimport/sqimport/internal/format/orc"
 	"github.com/sqimport/sqimport/internal/format/parquet"
 	"github.com/sqimport/sqimport/internal/format/text"
 	"github.com/sqimport/sqimport/schema"
@@ -33,6 +36,15 @@ var formats = map[schema.Format]fileFormat{
 	}},
 	schema.Avro: {".avro", []schema.Codec{schema.Deflate, schema.Gzip, schema.Snappy, schema.Zstd, schema.Bzip2}, func(w io.Writer, t *schema.Table) (format.Encoder, error) {
 		return avro.NewEncoder(w, t)
+	}},
+	schema.ORC: {".orc", []schema.Codec{schema.Deflate, schema.Gzip, schema.Snappy, schema.LZ4, schema.Zstd}, func(w io.Writer, t *schema.Table) (format.Encoder, error) {
+		return orc.NewEncoder(w, t.Columns, t.Layout.Codec), nil
+	}},
+	schema.JSON: {"", everyCodec, func(w io.Writer, t *schema.Table) (format.Encoder, error) {
+		return json.NewEncoder(w, t.Columns), nil
+	}},
+	schema.OpenCSV: {"", everyCodec, func(w io.Writer, t *schema.Table) (format.Encoder, error) {
+		return opencsv.NewEncoder(w, t.Columns, t.Layout.Dialect)
 	}},
 }
 
@@ -62,6 +74,8 @@ func checkColumns(columns []schema.Column) error {
 	for _, c := range columns {
 		if k := c.Type.Kind; k == schema.IntervalDayTime || k == schema.IntervalYearMonth {
 			return fmt.Errorf("column %s: files cannot hold an %s; cast it to STRING", c.Name, k)
+		} else if k == schema.Map && c.Type.Fields[0].Type.Kind.IsNested() {
+			return fmt.Errorf("column %s: a map's key cannot be %s", c.Name, c.Type.Fields[0].Type)
 		} else if k.IsNested() {
 			if err := checkColumns(c.Type.Fields); err != nil {
 				return err

@@ -87,6 +87,8 @@ var (
 	plainText = textLayout(func(*schema.Dialect) {})
 	hiveText  = textLayout(func(d *schema.Dialect) { *d = schema.HiveDialect(); d.Escape, d.EscapeCRLF = `\`, true })
 	parquet   = schema.Layout{Format: schema.Parquet}
+	orc       = schema.Layout{Format: schema.ORC}
+	jsonLines = schema.Layout{Format: schema.JSON}
 	avro      = schema.Layout{Format: schema.Avro}
 )
 
@@ -101,6 +103,8 @@ var exactLayouts = map[string]schema.Layout{
 	"doubled quotes": textLayout(func(d *schema.Dialect) { d.Enclose, d.Escape, d.EscapeCRLF = `"`, `"`, false }),
 	"parquet":        parquet,
 	"parquet int64":  {Format: schema.Parquet, Int64Timestamps: true},
+	"orc":            orc,
+	"json":           jsonLines,
 	"avro":           avro,
 	"logical avro":   {Format: schema.Avro, LogicalDecimals: true, LogicalTimes: true},
 }
@@ -125,7 +129,7 @@ func TestImportedValuesComeBack(t *testing.T) {
 	}
 }
 
-var containers = []schema.Layout{parquet, avro}
+var nestingLayouts = []schema.Layout{parquet, avro, orc, jsonLines}
 
 // hiveTable returns a table as HiveQL makes it, and batches that its format can hold.
 func hiveTable(layout schema.Layout, distinct int, sizes ...int) (*schema.Table, []*batch.Batch) {
@@ -138,7 +142,7 @@ func hiveTable(layout schema.Layout, distinct int, sizes ...int) (*schema.Table,
 
 func TestNestedValuesComeBack(t *testing.T) {
 	for _, distinct := range []int{0, 30} {
-		for _, layout := range containers {
+		for _, layout := range nestingLayouts {
 			t.Run(fmt.Sprint(layout.Format, "/", distinct), func(t *testing.T) {
 				table, batches := hiveTable(layout, distinct, 1, 1024, 700)
 				sameRows(t, read(t, write(t, table, batches...), table), batches...)
@@ -151,7 +155,7 @@ func TestEveryCodecAndName(t *testing.T) {
 	columns := bt.MySQLColumns()
 	batches := randomBatches(columns, 0, 800)
 	var got strings.Builder
-	for _, layout := range append([]schema.Layout{plainText}, containers...) {
+	for _, layout := range append([]schema.Layout{plainText}, nestingLayouts...) {
 		for _, layout.Codec = range []schema.Codec{"", "none", "gzip", "deflate", "bzip2", "snappy", "lz4", "zstd"} {
 			if writer.Check(layout) != nil {
 				got.WriteString("- ")
@@ -167,7 +171,9 @@ func TestEveryCodecAndName(t *testing.T) {
 	}
 	want := "part part part.gz part.deflate part.bz2 part.snappy part.lz4 part.zst \n" +
 		"part.parquet part.parquet part.parquet part.parquet - part.parquet - part.parquet \n" +
-		"part.avro part.avro part.avro part.avro part.avro part.avro - part.avro \n"
+		"part.avro part.avro part.avro part.avro part.avro part.avro - part.avro \n" +
+		"part.orc part.orc part.orc part.orc - part.orc part.orc part.orc \n" +
+		"part part part.gz part.deflate part.bz2 part.snappy part.lz4 part.zst \n"
 	if got.String() != want {
 		t.Errorf("got\n%swant\n%s", &got, want)
 	}

@@ -22,6 +22,9 @@ const (
 	maxLZ4Ratio    = 256
 )
 
+// ThoroughSnappy makes Compress write Snappy at under half the speed, finding matches as short as four bytes.
+const ThoroughSnappy schema.Codec = "thorough snappy"
+
 var errTooLong = errors.New("it is longer than declared")
 
 // Compress appends src to dst as one block. Deflate, Snappy and LZ4 blocks have no framing.
@@ -32,6 +35,9 @@ func Compress(dst, src []byte, c schema.Codec) ([]byte, error) {
 	case schema.Snappy:
 		dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
 		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))], nil
+	case ThoroughSnappy:
+		dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
+		return dst[:len(dst)+len(s2.EncodeSnappyBetter(dst[len(dst):cap(dst)], src))], nil
 	case schema.LZ4:
 		dst = slices.Grow(dst, lz4.CompressBlockBound(len(src)))
 		n, err := lz4.CompressBlock(src, dst[len(dst):cap(dst)], nil)

@@ -13,6 +13,9 @@ import (
 	"github.com/sqimport/sqimport/internal/codec"
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/format/avro"
+	"github.com/sqimport/sqimport/internal/format/json"
+	"github.com/sqimport/sqimport/internal/format/opencsv"
+	"github.com/sqimport/sqimport/internal/format/orc"
 	"github.com/sqimport/sqimport/internal/format/parquet"
 	"github.com/sqimport/sqimport/internal/format/text"
 	"github.com/sqimport/sqimport/internal/storage"
@@ -89,6 +92,8 @@ func (d *file) newDecoder(f storage.File, columns []schema.Column, layout schema
 		return parquet.NewDecoder(f, size, columns, wanted)
 	case schema.Avro:
 		return avro.NewDecoder(f, size, columns, wanted)
+	case schema.ORC:
+		return orc.NewDecoder(f, size, columns, wanted)
 	}
 	c, err := codec.OfFile(d.path)
 	if err != nil {
@@ -107,6 +112,10 @@ func (d *file) newDecoder(f storage.File, columns []schema.Column, layout schema
 	switch layout.Format {
 	case schema.Text:
 		return text.NewDecoder(lines, columns, layout.Dialect, wanted)
+	case schema.JSON:
+		return json.NewDecoder(lines, columns, layout, wanted), nil
+	case schema.OpenCSV:
+		return opencsv.NewDecoder(lines, layout.Dialect, wanted)
 	}
 	return nil, fmt.Errorf("cannot read files in the format %q", layout.Format)
 }

@@ -34,6 +34,9 @@ type Encoder struct {
 	int64Timestamps bool
 	elements        []meta.SchemaElement
 	leaves          []*leaf
+	// timestampHeavy is set when INT96 columns are a large enough share of the file to be worth slower compression.
+	// What repeats in them is too short for the quick Snappy encoder.
+	timestampHeavy bool
 
 	// The more leaves there are, the less each may hold.
 	pageBytes, dictionaryEntries int
@@ -63,6 +66,13 @@ func NewEncoder(w io.Writer, columns []schema.Column, layout schema.Layout) *Enc
 	for i, c := range columns {
 		e.describe(c, i, position{}, meta.Optional)
 	}
+	timestamps := 0
+	for _, l := range e.leaves {
+		if l.physical == meta.Int96 {
+			timestamps++
+		}
+	}
+	e.timestampHeavy = 8*timestamps >= len(e.leaves)
 	e.pageBytes = min(max(4<<20/len(e.leaves), 4<<10), 128<<10)
 	e.dictionaryEntries = min(max(4<<20/len(e.leaves), 1<<10), 128<<10)
 	e.out.Add([]byte(magic))

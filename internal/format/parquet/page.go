@@ -16,6 +16,7 @@ import (
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/codec"
 	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/schema"
 )
 
 // workspace is the scratch memory that a file's leaves share.
@@ -93,7 +94,11 @@ func (l *leaf) seal(h meta.PageHeader, body []byte) (header, compressed []byte, 
 		return nil, nil, errors.New("a row's values take more than the 1.5 GiB that a Parquet page holds")
 	}
 	w := l.file.workspace
-	if compressed, err = codec.Compress(w.compressed, body, l.file.codec); err != nil {
+	c := l.file.codec
+	if c == schema.Snappy && l.physical == meta.Int96 && l.file.timestampHeavy {
+		c = codec.ThoroughSnappy
+	}
+	if compressed, err = codec.Compress(w.compressed, body, c); err != nil {
 		return nil, nil, err
 	}
 	w.compressed = format.Empty(compressed)
