@@ -124,10 +124,13 @@ func (s *sink) confirm(ctx context.Context, result sql.Result, rows int64) (bool
 	return true, nil
 }
 
+// runRows is the most rows in one INSERT. The server spends more on each row of a longer one.
+const runRows = 400
+
 // storeInRuns uses strict statements, each of which is stored whole or not at all.
 // A run shrinks after a refusal and grows after a success, so the work is in proportion to the rows.
 func (s *sink) storeInRuns(ctx context.Context, c *chunk, end int) error {
-	for from, size := 0, end; from < end; {
+	for from, size := 0, runRows; from < end; {
 		if s.OnDuplicate == UpdateOnly {
 			size = 1
 		}
@@ -135,7 +138,7 @@ func (s *sink) storeInRuns(ctx context.Context, c *chunk, end int) error {
 		err := s.storeRun(ctx, c, from, to)
 		switch {
 		case err == nil:
-			size = min(2*size, end)
+			size = min(2*size, runRows)
 		case !isRowError(err) || s.checked && !errors.Is(err, errTooLarge):
 			return err
 		case to-from > 1:
