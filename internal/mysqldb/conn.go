@@ -21,6 +21,8 @@ type Conn struct {
 	SQLMode   string
 	MaxPacket int
 
+	snapshotPositions bool
+
 	config *Config
 	tag    string // the name of a lock that the session holds while it lives
 	wire   *wire
@@ -30,12 +32,13 @@ type Conn struct {
 
 func (c *Conn) setUp(ctx context.Context) error {
 	var version string
-	err := c.SQL.QueryRowContext(ctx, "SELECT CAST(VERSION() AS BINARY), CAST(CONCAT_WS(':', @@hostname, @@port, @@server_id) AS BINARY), "+
+	err := c.SQL.QueryRowContext(ctx, "SELECT CAST(CONCAT(VERSION(), @@version_comment) AS BINARY), CAST(CONCAT_WS(':', @@hostname, @@port, @@server_id) AS BINARY), "+
 		"CAST(@@sql_mode AS BINARY), @@max_allowed_packet LIMIT 1").Scan(&version, &c.Server, &c.SQLMode, &c.MaxPacket)
 	if err != nil {
 		return c.config.explainLogin(err)
 	}
 	c.MariaDB = strings.Contains(version, "MariaDB")
+	c.snapshotPositions = c.MariaDB || strings.Contains(version, "Percona")
 	settings := "SET NAMES utf8mb4, autocommit = 1, completion_type = 0, sql_select_limit = 18446744073709551615, sql_big_selects = 1, " +
 		"sql_auto_is_null = 0, sql_safe_updates = 0, net_write_timeout = 86400, net_read_timeout = 86400, wait_timeout = 2000000, "
 	if c.MariaDB {

@@ -32,6 +32,7 @@ const (
 	opWideDecimal
 	opDecimalText
 	opFractionalSeconds
+	opBinaryText
 	opDateText
 	opTimeText
 )
@@ -47,7 +48,7 @@ type Decoder struct {
 // Column is a column to decode, and what the decoder has met in it.
 type Column struct {
 	// Column has the type to decode to: its source's HiveType or WideType, or STRING for the
-	// server's own text of a number or date. A TIMESTAMP must be selected as UNIX_TIMESTAMP.
+	// server's own text of a number, a date or bytes. A TIMESTAMP must be selected as UNIX_TIMESTAMP.
 	schema.Column
 	// ZeroDates counts the all-zero dates.
 	ZeroDates int64

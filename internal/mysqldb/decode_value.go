@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/value"
@@ -69,6 +70,8 @@ func (c *column) choose() bool {
 		c.op = opTimeText
 	case (from.IsCharacter() && to == schema.String) || (from.IsBinary() && to == schema.Binary):
 		c.op = opBytes
+	case from.IsBinary() && to == schema.String:
+		c.op = opBinaryText
 	default:
 		return false
 	}
@@ -106,6 +109,12 @@ func (c *column) decodeValue(p []byte, row int) ([]byte, error) {
 	switch c.op {
 	case opBytes:
 		v.Bytes = append(v.Bytes, raw...)
+	case opBinaryText:
+		if utf8.Valid(raw) {
+			v.Bytes = append(v.Bytes, raw...)
+		} else {
+			c.misfit(row, func() []byte { return value.AppendSpacedHex(nil, raw[:min(len(raw), 16)]) })
+		}
 	case opInteger:
 		c.setWhole(row, c.integer(raw))
 	case opBit:

@@ -20,10 +20,15 @@ const (
 	ErrLoginDenied    = 1045
 	ErrNoDatabase     = 1049
 	ErrShutdown       = 1053
+	ErrNoColumn       = 1054
+	ErrSyntax         = 1064
 	ErrTableDenied    = 1142
 	ErrColumnDenied   = 1143
 	ErrNoTable        = 1146
 	ErrLockTimeout    = 1205
+	ErrDeadlock       = 1213
+	ErrPrivilege      = 1227
+	ErrOption         = 1290
 	ErrInterrupted    = 1317
 	ErrBrokenView     = 1356
 	ErrTableChanged   = 1412

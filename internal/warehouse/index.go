@@ -39,10 +39,14 @@ type Entry struct {
 func Entries(fsys storage.FS, root string) ([]Entry, error) {
 	var entries []Entry
 	err := Walk(fsys, root, func(name string, isDir bool) (bool, error) {
+		dir := filepath.Join(root, name)
+		if !isDir { // a link may lead to a table on another disk
+			info, err := fsys.Stat(dir)
+			isDir = err == nil && info.IsDir()
+		}
 		if !isDir || storage.Hidden(filepath.Base(name)) {
 			return false, nil
 		}
-		dir := filepath.Join(root, name)
 		m, err := ReadManifest(fsys, dir)
 		if m != nil || errors.Is(err, ErrDamaged) {
 			entries = append(entries, Entry{Dir: dir, Manifest: m, Err: err})

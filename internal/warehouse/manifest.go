@@ -51,6 +51,10 @@ type Source struct {
 	Table    string `json:"table,omitempty"`
 	Where    string `json:"where,omitempty"`
 	Query    string `json:"query,omitempty"`
+	// Partition is the directory, within the table's, that took the rows.
+	Partition string `json:"partition,omitempty"`
+	// ReadAs has the columns that were read as one type and then cast to their own.
+	ReadAs map[string]schema.Type `json:"read_as,omitempty"`
 }
 
 // Snapshot is the moment that the rows of the last import show.
@@ -63,15 +67,20 @@ type Snapshot struct {
 	Caveat     string `json:"caveat,omitempty"`
 }
 
-// Mark is where the next incremental import continues.
+// Mark is where the next incremental import continues. A position is a decimal number: the check
+// column's value, or for a date or time its seconds since 1970, which daylight saving cannot blur.
 type Mark struct {
-	Mode      string `json:"mode"`
-	Column    string `json:"column"`
-	LastValue string `json:"last_value"`
-	// Instant is LastValue of a TIMESTAMP column in seconds since 1970, which daylight saving cannot blur.
-	Instant string `json:"instant,omitempty"`
-	// Reread is set when rows below the mark may still appear: the next run reads again from this value.
-	Reread string `json:"reread_from,omitempty"`
+	Mode   string `json:"mode"`
+	Column string `json:"column"`
+	// LastValue is Position as --last-value spells it. Both are empty until the column holds a value.
+	LastValue string `json:"last_value,omitempty"`
+	Position  string `json:"position,omitempty"`
+	// Reread is set when rows below Position may still appear: the next run reads again from
+	// here or, with RereadAfter, from just after here.
+	Reread      string `json:"reread,omitempty"`
+	RereadAfter bool   `json:"reread_after,omitempty"`
+	// Recent gives the parts that may hold rows that will be read again, each with the position of its run.
+	Recent map[string]string `json:"recent,omitempty"`
 }
 
 // ReadManifest returns the manifest in dir, or nil if there is none.

@@ -12,14 +12,19 @@ import (
 // No two are equal ignoring case. Of names that differ only in case, one for which established
 // is true keeps its own, or else the last in byte order, which is the one in lower case.
 func TableNames(names []string, established func(name string) bool) []string {
-	return uniqueNames(names, established, func(name string) string {
-		return strings.TrimLeft(strings.Map(func(r rune) rune {
-			if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-				return r
-			}
-			return '_'
-		}, name), "_")
-	})
+	return uniqueNames(names, established, cleanTableName)
+}
+
+// ValidTableName reports whether a table or database can have this name as it is.
+func ValidTableName(name string) bool { return name != "" && cleanTableName(name) == name }
+
+func cleanTableName(name string) string {
+	return strings.TrimLeft(strings.Map(func(r rune) rune {
+		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, name), "_")
 }
 
 // ColumnNames is TableNames for the columns of one table, which may hold almost any character.

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sqimport/sqimport/hql/catalog"
+	"github.com/sqimport/sqimport/hql/syntax"
+	"github.com/sqimport/sqimport/importer"
+	"github.com/sqimport/sqimport/schema"
+)
+
+// hiveFlags make an import load a table of the warehouse.
+type hiveFlags struct {
+	importer.Hive
+	load, overwrite bool
+	key, value      *string
+	hcatalogTable   string
+	// stanza is the layout that --hcatalog-storage-stanza names.
+	stanza *schema.Layout
+}
+
+func (f *hiveFlags) declare() *flagGroup {
+	return group("Hive").
+		toggle(&f.load, "hive-import", "load a table in --warehouse-dir (default: $SQIMPORT_WAREHOUSE, then ./warehouse)").
+		text(&f.Table, "hive-table", "the table's `[DB.]NAME` (default: the source's)").
+		text(&f.Database, "hive-database hcatalog-database", "the table's `DATABASE`").
+		toggle(&f.overwrite, "hive-overwrite drop-and-create-hcatalog-table", "replace the table's or partition's rows instead of adding to them").
+		toggle(&f.MustCreate, "create-hive-table create-hcatalog-table", "fail if the table exists").
+		optional(&f.key, "hive-partition-key", "the partition `KEY`").
+		optional(&f.value, "hive-partition-value", "the `VALUE` of the partition that takes the rows").
+		path(&f.ExternalDir, "external-table-dir", "keep a new table's files in `DIR`").
+		text(&f.hcatalogTable, "hcatalog-table", "like --hive-import --hive-table `NAME`, but matching columns by name").
+		list(&f.PartitionKeys, "hcatalog-partition-keys", "several partition `KEYS`").
+		list(&f.PartitionValues, "hcatalog-partition-values", "their `VALUES`").
+		parsed("hcatalog-storage-stanza", "a new table's `CLAUSE`, such as 'STORED AS PARQUET'", func(clause string) error {
+			table, err := parseTable("(c INT) " + clause)
+			if err == nil {
+				f.stanza = &table.Layout
+			}
+			return err
+		})
+}
+
+// parseTable reads what follows the name in a CREATE TABLE statement.
+func parseTable(definition string) (*schema.Table, error) {
+	statement, err := syntax.Parse("CREATE TABLE t " + definition)
+	if err != nil {
+		return nil, errors.New(strings.SplitN(err.Error(), "\n", 2)[0])
+	}
+	create, ok := statement.(*syntax.CreateTable)
+	if !ok {
+		return nil, errors.New("it is not part of a CREATE TABLE statement")
+	}
+	return catalog.Define(create)
+}
+
+// wanted reports whether the flags ask for a Hive import.
+func (f *hiveFlags) wanted() bool { return f.load || f.hcatalogTable != "" }
+
+// options returns the table that the flags name.
+func (f *hiveFlags) options() (*importer.Hive, error) {
+	h := f.Hive
+	h.Table, h.ByName = cmp.Or(f.hcatalogTable, h.Table), f.hcatalogTable != ""
+	if database, table, qualified := strings.Cut(h.Table, "."); qualified {
+		if h.Database != "" && !strings.EqualFold(h.Database, database) {
+			return nil, fmt.Errorf("--hive-table names the database %s, and --hive-database %s; give one", database, h.Database)
+		}
+		h.Database, h.Table = database, table
+	}
+	if f.key != nil {
+		h.PartitionKeys = append(h.PartitionKeys, *f.key)
+	}
+	if f.value != nil {
+		h.PartitionValues = append(h.PartitionValues, *f.value)
+	}
+	return &h, nil
+}
+
+// checkLoad refuses a Hive import that cannot do what its user expects.
+func checkLoad(h *importer.Hive) error {
+	switch {
+	case len(h.PartitionKeys) != len(h.PartitionValues) || slices.Contains(h.PartitionValues, ""):
+		return errors.New("each partition key needs one value; give --hive-partition-key and --hive-partition-value together")
+	case os.Getenv("HIVE_CONF_DIR") != "":
+		return errors.New("HIVE_CONF_DIR names a cluster, whose tables sqimport cannot load; import with --target-dir and " +
+			"run the _create_tables.hql there, or unset HIVE_CONF_DIR to load the local warehouse")
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+// Command sqimport copies MySQL into a warehouse and runs HiveQL on it. Each subcommand has a
+// file here that turns flags into options and results into messages, and holds no other logic.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+)
+
+// console is a command's connection to its operator. Results go to stdout and all else to stderr.
+type console struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// asSqoop is set when the program is called through a link named sqoop or sqoop-COMMAND.
+	asSqoop bool
+}
+
+// say prints a line for the operator.
+func (c *console) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(c.stderr, format+"\n", args...) // nowhere is left to report a failure
+}
+
+func (c *console) commands() []*cli.Command {
+	return []*cli.Command{
+		c.importAllCommand(),
+		c.importCommand(nil),
+		c.verifyCommand(),
+		c.jobCommand(),
+		c.listDatabasesCommand(),
+		c.listTablesCommand(),
+		c.evalCommand(),
+		c.createHiveTableCommand(),
+		c.codegenCommand(),
+		c.versionCommand(),
+	}
+}
+
+func main() {
+	c := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(c.main(interruptible(), os.Args))
+}
+
+// interrupted is the cause of a context that a signal ended.
+type interrupted struct{ signal syscall.Signal }
+
+func (i interrupted) Error() string { return "stopped by signal: " + i.signal.String() }
+
+// interruptible returns a context that the first signal ends. A second one ends the process.
+func interruptible() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		first := <-signals
+		signal.Stop(signals)
+		cancel(interrupted{first.(syscall.Signal)})
+	}()
+	return ctx
+}
+
+// main runs a command line and returns its exit code: 0 or 1, as in Sqoop, and 128 + n after signal n.
+func (c *console) main(ctx context.Context, argv []string) int {
+	err := c.run(ctx, c.commands(), c.resolveLink(argv))
+	if err == nil {
+		return 0
+	}
+	if stop, ok := errors.AsType[interrupted](context.Cause(ctx)); ok {
+		c.say("sqimport: %s", strings.Replace(err.Error(), context.Canceled.Error(), stop.Error(), 1))
+		return 128 + int(stop.signal)
+	}
+	c.say("sqimport: %v", err)
+	return 1
+}
+
+func (c *console) run(ctx context.Context, commands []*cli.Command, args []string) error {
+	args, err := normalize(commands, args)
+	if err != nil {
+		return err
+	}
+	app := &cli.App{
+		Name:                      "sqimport",
+		HelpName:                  "sqimport",
+		Usage:                     "copy MySQL into a warehouse, and run HiveQL on it",
+		Version:                   version(),
+		Commands:                  commands,
+		Reader:                    c.stdin,
+		Writer:                    c.stdout,
+		ErrWriter:                 c.stderr,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		ExitErrHandler:            func(*cli.Context, error) {},
+	}
+	for _, command := range commands {
+		command.OnUsageError, command.HideHelpCommand, command.CustomHelpTemplate = usageError, true, helpTemplate(command)
+	}
+	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+func usageError(_ *cli.Context, err error, _ bool) error { return err }
+
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "(unknown)"
+	}
+	return info.Main.Version
+}

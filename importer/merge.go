@@ -1,0 +1,149 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sqimport/sqimport/internal/batch"
+	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/merge"
+	"github.com/sqimport/sqimport/internal/reader"
+	"github.com/sqimport/sqimport/writer"
+)
+
+// mergeByKey drops from the kept parts the rows that the added ones replace. A part that loses
+// nothing stays as it is; the rest of each other one becomes an added part.
+func (r *run) mergeByKey(ctx context.Context, t *table, added []format.Part) ([]format.Part, error) {
+	d := t.dest
+	var key []int
+	for _, name := range r.Incremental.MergeKey {
+		key = append(key, t.columnOf(name))
+	}
+	// Rows of other partitions are other rows.
+	old := slices.DeleteFunc(slices.Clone(d.kept), func(p format.Part) bool { return d.partition != "" && filepath.Dir(p.Name) != d.partition })
+	if len(old) == 0 || len(added) == 0 {
+		return added, nil
+	}
+	drops, repeated, err := r.planMerge(ctx, t, key, r.openers(t, d.dir, old), r.openers(t, d.stage.Dir(), added))
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(repeated, func(d merge.Drops) bool { return d.Count() > 0 }) {
+		return nil, rejected{fmt.Errorf("--merge-key %s is not unique among the new rows, so a merge would lose some; name every column of the key", strings.Join(r.Incremental.MergeKey, ","))}
+	}
+	d.merged = map[string]bool{}
+	rests := make([]format.Part, len(old))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(min(r.Readers, runtime.GOMAXPROCS(0)))
+	for i, part := range old {
+		if drops[i].Count() == 0 {
+			continue
+		}
+		d.kept = slices.DeleteFunc(d.kept, func(p format.Part) bool { return p.Name == part.Name })
+		d.merged[part.Name] = true
+		if drops[i].Count() < drops[i].Rows {
+			g.Go(func() (err error) {
+				rests[i], err = r.rewrite(ctx, t, filepath.Join(d.dir, part.Name), fmt.Sprintf("part-r-%05d", d.firstPart+len(t.splits)+i), drops[i])
+				return err
+			})
+		}
+	}
+	err = g.Wait()
+	return append(added, slices.DeleteFunc(rests, func(p format.Part) bool { return p.Name == "" })...), err
+}
+
+// dropKnown removes from the overlap's part the rows that earlier runs imported, and returns the rest.
+func (r *run) dropKnown(ctx context.Context, t *table, overlap format.Part) (format.Part, error) {
+	d := t.dest
+	recent := slices.DeleteFunc(slices.Clone(d.kept), func(p format.Part) bool { return t.window.previous.Recent[p.Name] == "" })
+	if overlap.Rows == 0 || len(recent) == 0 {
+		return overlap, nil
+	}
+	drops, _, err := r.planMerge(ctx, t, t.identity(), r.openers(t, d.stage.Dir(), []format.Part{overlap}), r.openers(t, d.dir, recent))
+	if err != nil {
+		return overlap, err
+	}
+	scratch, err := d.stage.Scratch()
+	if err != nil {
+		return overlap, err
+	}
+	whole := filepath.Join(scratch, filepath.Base(overlap.Name))
+	if err := r.FS.Rename(filepath.Join(d.stage.Dir(), overlap.Name), whole); err != nil {
+		return overlap, err
+	}
+	late, err := r.rewrite(ctx, t, whole, d.stem(len(t.splits)-1), drops[0])
+	if late.Rows > 0 {
+		r.note("%s: %d rows appeared below the last value after it was taken, and are imported now", t.label(), late.Rows)
+	}
+	return late, err
+}
+
+// identity returns the columns that tell a row that was imported before from one that was not: the
+// primary key when rows are only added, and otherwise all that the old files have.
+func (t *table) identity() []int {
+	var key []int
+	if t.def != nil && t.window.mode == ModeAppend {
+		for _, part := range t.def.Key() {
+			key = append(key, t.columnOf(part.Column))
+		}
+	}
+	published := len(t.dest.old.Columns)
+	if len(key) == 0 || slices.Min(key) < 0 || slices.Max(key) >= published {
+		key = nil
+		for i := range min(published, len(t.columns)) {
+			key = append(key, i)
+		}
+	}
+	return key
+}
+
+func (r *run) planMerge(ctx context.Context, t *table, key []int, old, fresh []merge.Part) (oldDrops, freshDrops []merge.Drops, err error) {
+	scratch, err := t.dest.stage.Scratch()
+	if err != nil {
+		return nil, nil, err
+	}
+	return merge.Plan(ctx, merge.Options{Columns: t.hiveTable().Columns, Key: key, SpillDir: scratch, Workers: min(r.Readers, runtime.GOMAXPROCS(0))}, old, fresh)
+}
+
+func (r *run) openers(t *table, dir string, parts []format.Part) []merge.Part {
+	openers, columns := make([]merge.Part, len(parts)), t.hiveTable().Columns
+	for i, p := range parts {
+		openers[i] = func(wanted []bool) (format.Decoder, error) {
+			return reader.Open(r.FS, filepath.Join(dir, p.Name), columns, t.layout, wanted)
+		}
+	}
+	return openers
+}
+
+// rewrite copies the rows of a file that are not dropped into a new staged part.
+func (r *run) rewrite(ctx context.Context, t *table, path, stem string, drops merge.Drops) (format.Part, error) {
+	table := t.hiveTable()
+	decoder, err := reader.Open(r.FS, path, table.Columns, t.layout, nil)
+	if err != nil {
+		return format.Part{}, err
+	}
+	defer func() { _ = decoder.Close() }()
+	file, err := writer.Create(r.FS, t.dest.partsDir(), stem, table)
+	if err != nil {
+		return format.Part{}, err
+	}
+	defer file.Abort()
+	err = drops.Filter(decoder, table.Columns, func(b *batch.Batch) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return file.Write(b)
+	})
+	if err != nil {
+		return format.Part{}, err
+	}
+	part, err := file.Close()
+	part.Name = filepath.Join(t.dest.partition, part.Name)
+	return part, err
+}

@@ -1,0 +1,174 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sqimport/sqimport/internal/batch"
+	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/mysqldb"
+	"github.com/sqimport/sqimport/writer"
+)
+
+// split is the rows of one statement, which become one part. Its exported fields go in the journal.
+type split struct {
+	table     *table
+	Condition string `json:"condition,omitempty"`
+	// Overlap marks the split that reads again below an incremental import's mark.
+	Overlap bool `json:"overlap,omitempty"`
+	// Size estimates the bytes.
+	Size   int64        `json:"size"`
+	Result *splitResult `json:"result,omitempty"`
+
+	holdsLock atomic.Bool
+}
+
+type splitResult struct {
+	Part       format.Part `json:"part"`
+	ZeroDates  int64       `json:"zero_dates,omitempty"`
+	Escaped    int64       `json:"escaped,omitempty"`
+	Unreadable string      `json:"unreadable,omitempty"`
+
+	// Digest and SourceRows serve --validate. The first split counts the rows of all.
+	Digest     digest `json:"digest,omitzero"`
+	SourceRows int64  `json:"-"`
+
+	// misfits has, by column, a value that needs a wider type.
+	misfits map[int]string
+	// unwritten is set if the split was only searched for misfits.
+	unwritten bool
+}
+
+// readSplit reads s into its part.
+func (q *queue) readSplit(ctx context.Context, conn *mysqldb.Conn, s *split) (*splitResult, error) {
+	t := s.table
+	out := &splitOutput{table: t, caster: newCaster(t.columns), result: &splitResult{}}
+	if t.dest != nil {
+		var err error
+		if out.file, err = writer.Create(q.FS, t.dest.partsDir(), t.dest.stem(slices.Index(t.splits, s)), t.hiveTable()); err != nil {
+			return nil, err
+		}
+		defer out.file.Abort()
+	}
+	if q.Validate || t.dest == nil {
+		out.digester = newDigester(t.layout, true)
+	}
+	statement := t.statement(s)
+	q.Observer.Detail(statement)
+	columns := t.decoderColumns()
+	err := conn.Stream(ctx, statement, func(rows *mysqldb.Rows) error {
+		s.holdsLock.Store(true)
+		decoder, err := conn.NewDecoder(rows, columns)
+		if err != nil {
+			return fmt.Errorf("%w: %w", errAltered, err)
+		}
+		return q.pump(ctx, rows, decoder, columns, out)
+	})
+	if err == nil && q.Validate && s == t.splits[0] {
+		out.result.SourceRows, err = t.count(ctx, conn)
+	}
+	if err == nil && !q.Relaxed { // frees the table's metadata lock, and keeps the snapshot
+		err = conn.Exec(ctx, "ROLLBACK TO SAVEPOINT "+savepoint)
+	}
+	s.holdsLock.Store(false)
+	if err != nil {
+		t.progress.Rows.Add(-out.rows)
+		if mysqldb.Is(err, mysqldb.ErrNoTable, mysqldb.ErrNoColumn) {
+			err = errAltered
+		}
+		return nil, err
+	}
+	return out.close(columns)
+}
+
+func (q *queue) pump(ctx context.Context, rows *mysqldb.Rows, decoder *mysqldb.Decoder, columns []mysqldb.Column, out *splitOutput) error {
+	for paid := int64(0); ; {
+		b, err := decoder.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i := range columns {
+			if columns[i].Misfit != "" {
+				out.table.misfit.Store(true)
+			}
+		}
+		if err := out.write(b); err != nil {
+			return err
+		}
+		for q.limiter != nil && paid < rows.Bytes {
+			n := min(rows.Bytes-paid, int64(q.limiter.Burst()))
+			if err := q.limiter.WaitN(ctx, int(n)); err != nil {
+				return err
+			}
+			paid += n
+		}
+	}
+}
+
+// splitOutput takes one split's batches.
+type splitOutput struct {
+	table    *table
+	caster   *caster
+	file     *writer.File // nil when the rows are only digested
+	digester *digester    // nil when they are only written
+	rows     int64
+	result   *splitResult
+}
+
+func (o *splitOutput) write(b *batch.Batch) error {
+	o.rows += int64(b.Rows)
+	o.table.progress.Rows.Add(int64(b.Rows))
+	if o.table.misfit.Load() { // the table will be read again; this pass only finds every such column
+		o.result.unwritten = true
+		return nil
+	}
+	b, err := o.caster.cast(b)
+	if err != nil && o.file == nil { // to a verification, that is only a difference
+		o.table.misfit.Store(true)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if o.digester != nil {
+		o.digester.add(b, &o.result.Digest)
+	}
+	if o.file == nil {
+		return nil
+	}
+	err = o.file.Write(b)
+	if _, disk := errors.AsType[*fs.PathError](err); err != nil && !disk {
+		return rejected{err}
+	}
+	return err
+}
+
+func (o *splitOutput) close(columns []mysqldb.Column) (*splitResult, error) {
+	result := o.result
+	result.misfits = map[int]string{}
+	for i, c := range columns {
+		if result.ZeroDates += c.ZeroDates; c.Misfit != "" {
+			result.misfits[i] = c.Misfit
+		}
+	}
+	if o.file == nil || result.unwritten {
+		return result, nil
+	}
+	part, err := o.file.Close()
+	if err != nil {
+		return nil, err
+	}
+	part.Name = filepath.Join(o.table.dest.partition, part.Name)
+	result.Part, result.Escaped = part, o.file.Escaped()
+	if why := o.file.Unreadable(); why != nil {
+		result.Unreadable = why.Error()
+	}
+	return result, nil
+}

@@ -1,0 +1,252 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sqimport/sqimport/internal/mysqldb"
+)
+
+// planner divides a source's key space into spans of similar size.
+//
+// Counting rows would cost as much as reading them. So where an index gives the key's order, it
+// halves the largest span again and again: it guesses a middle value, seeks the next real row, and
+// weighs both halves with the optimizer's index dives. Without an index it samples one scan.
+type planner struct {
+	conn *mysqldb.Conn
+	*source
+	key key
+	// floor is an incremental import's lower bound.
+	floor string
+	// scope holds those of the source's conditions that narrow a seek on the key.
+	scope []string
+}
+
+// span is the rows from low up to high.
+type span struct {
+	low, high bound
+	rows      int64
+	// lopsided counts the guesses in a row that cut off next to nothing.
+	lopsided int
+	whole    bool // it cannot be cut
+}
+
+const (
+	// maxLopsided is when guessing gives way to counting.
+	maxLopsided = 8
+	// Below countedRows it is cheaper to count than to guess.
+	countedRows = 2000
+	sampleRows  = 4000
+)
+
+// spans returns at least one span, even with an error.
+func (p *planner) spans(ctx context.Context, r *run) ([]span, error) {
+	one := func() []span { return []span{{rows: p.rows}} }
+	filtered := p.filters != nil || p.floor != ""
+	base := p.def != nil && !p.def.View
+	if len(p.key.parts) == 0 || !p.transactional() || base && !filtered && r.splitCount(p.rows, p.bytes) == 1 {
+		return one(), nil
+	}
+	if filtered || !base {
+		plan, err := p.explain(ctx, p.selecting("*", p.floor))
+		if err != nil || plan.materialized { // each split would compute all of it
+			return one(), err
+		}
+		p.rows, p.bytes = plan.rows, plan.rows*p.rowBytes()
+		// Any other filter could turn each seek into a scan.
+		if base && plan.index == p.key.index {
+			p.scope = append(slices.Clone(p.filters), p.floor)
+		}
+	}
+	n := r.splitCount(p.rows, p.bytes)
+	if n == 1 {
+		return one(), nil
+	}
+	if p.key.index == "" {
+		plan, err := p.explain(ctx, "SELECT "+p.key.selectList()+" FROM "+p.from+p.key.orderBy("")+" LIMIT 1")
+		if err != nil {
+			return one(), err
+		}
+		if plan.sorts {
+			return p.sample(ctx, n)
+		}
+	}
+	return p.bisect(ctx, n)
+}
+
+func (p *planner) bisect(ctx context.Context, n int) (spans []span, err error) {
+	spans = []span{{rows: max(1, p.rows)}}
+	for steps := 0; err == nil && steps < (maxLopsided+4)*n; steps++ {
+		total, largest := int64(0), -1
+		for i, s := range spans {
+			if total += s.rows; !s.whole && (largest < 0 || s.rows > spans[largest].rows) {
+				largest = i
+			}
+		}
+		// The estimates are rough, so a span a third over its share is good enough.
+		if largest < 0 || len(spans) >= n && 3*spans[largest].rows*int64(n) <= 4*total {
+			break
+		}
+		var halves []span
+		if halves, err = p.halve(ctx, spans[largest]); halves == nil {
+			spans[largest].whole = true
+		} else {
+			spans = slices.Replace(spans, largest, largest+1, halves...)
+		}
+	}
+	return coalesce(spans, n), err
+}
+
+// coalesce joins the slivers that lopsided guesses left to their neighbours.
+func coalesce(spans []span, n int) []span {
+	total := int64(0)
+	for _, s := range spans {
+		total += s.rows
+	}
+	joined := spans[:1]
+	for _, s := range spans[1:] {
+		last := &joined[len(joined)-1]
+		if (last.rows+s.rows)*int64(n) <= total || 8*min(last.rows, s.rows)*int64(n) < total {
+			last.high, last.rows = s.high, last.rows+s.rows
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// halve cuts s in two, or returns nil.
+func (p *planner) halve(ctx context.Context, s span) ([]span, error) {
+	within := p.key.between(s.low, s.high)
+	if p.key.parts[0].Nullable {
+		within = strings.TrimPrefix(within+" AND "+p.key.parts[0].sql+" IS NOT NULL", " AND ")
+	}
+	first, err := p.seek(ctx, "", 0, within)
+	if first == nil {
+		return nil, err
+	}
+	var cut bound
+	if s.rows >= countedRows && s.lopsided < maxLopsided && first.safe() {
+		if cut, err = p.guess(ctx, first, within); err != nil {
+			return nil, err
+		}
+	}
+	if first.safe() {
+		within = strings.TrimPrefix(within+" AND "+p.key.compare(first, 0, ">", ">"), " AND ")
+	}
+	for skip := s.rows / 2; cut == nil; skip /= 4 { // the estimate may be too high
+		if cut, err = p.seek(ctx, "", max(0, skip-1), within); err != nil || cut == nil && skip <= 1 {
+			return nil, err
+		}
+	}
+	if !cut.safe() || cut.shared(first) == len(cut) {
+		return nil, nil
+	}
+	halves := []span{{low: s.low, high: cut}, {low: cut, high: s.high}}
+	for i := range halves {
+		plan, err := p.explain(ctx, "SELECT 1 FROM "+p.indexed()+where(append(slices.Clone(p.scope), p.key.between(halves[i].low, halves[i].high))...))
+		if err != nil {
+			return nil, err
+		}
+		halves[i].rows = max(1, plan.rows)
+	}
+	if a, b := halves[0].rows, halves[1].rows; 16*min(a, b) < max(a, b) {
+		halves[0].lopsided, halves[1].lopsided = s.lopsided+1, s.lopsided+1
+	}
+	return halves, nil
+}
+
+// guess returns a bound after first, near the middle of the first column whose values differ within the span.
+func (p *planner) guess(ctx context.Context, first bound, within string) (bound, error) {
+	last, err := p.seek(ctx, " DESC", 0, within)
+	i := first.shared(last)
+	if last == nil || !last.safe() || i == len(first) {
+		return nil, err
+	}
+	middle := midpoint(p.key.parts[i], first[i], last[i])
+	if middle == "" {
+		return nil, nil
+	}
+	name := p.key.parts[i].sql
+	cut, err := p.seek(ctx, "", 0, append(p.key.equal(first[:i]), within, name+" > "+first[i].sql, name+" >= "+middle)...)
+	if cut == nil {
+		return nil, err
+	}
+	return cut[:i+1], nil
+}
+
+// seek returns the key of the row after skip others, or nil.
+func (p *planner) seek(ctx context.Context, direction string, skip int64, conditions ...string) (bound, error) {
+	row, err := p.conn.Row(ctx, fmt.Sprintf("SELECT %s FROM %s%s%s LIMIT %d, 1",
+		p.key.selectList(), p.indexed(), where(slices.Concat(p.scope, conditions)...), p.key.orderBy(direction), skip))
+	return p.key.bound(row), err
+}
+
+func (p *planner) indexed() string {
+	if p.key.index == "" {
+		return p.from
+	}
+	return p.from + " FORCE INDEX (" + mysqldb.QuoteName(p.key.index) + ")"
+}
+
+// sample takes its bounds from a sorted random sample of a one-column key.
+func (p *planner) sample(ctx context.Context, n int) ([]span, error) {
+	one := []span{{rows: p.rows}}
+	chance := fmt.Sprintf("RAND() < %e", float64(sampleRows)/float64(max(1, p.rows)))
+	result, err := p.conn.Query(ctx, p.selecting(p.key.selectList(), p.floor, p.key.parts[0].sql+" IS NOT NULL", chance)+
+		p.key.orderBy("")+fmt.Sprintf(" LIMIT %d", 16*sampleRows))
+	if err != nil || len(result.Rows) == 0 {
+		return one, err
+	}
+	spans, ordered := []span{{rows: p.rows / int64(n)}}, []string{"TRUE"}
+	previous := p.key.bound(mysqldb.Strings(result.Rows[0]))
+	for i := 1; i < n; i++ {
+		cut := p.key.bound(mysqldb.Strings(result.Rows[i*len(result.Rows)/n]))
+		if !cut.safe() || cut.shared(previous) > 0 {
+			continue
+		}
+		if len(spans) > 1 {
+			ordered = append(ordered, previous[0].sql+" <= "+cut[0].sql)
+		}
+		spans[len(spans)-1].high, previous = cut, cut
+		spans = append(spans, span{low: cut, rows: spans[0].rows})
+	}
+	// A sort looks only at the start of a long value, and bounds out of order would repeat rows.
+	verdict, err := p.conn.Row(ctx, "SELECT "+strings.Join(ordered, " AND "))
+	if err != nil || verdict[0] != "1" {
+		return one, err
+	}
+	return spans, nil
+}
+
+// queryPlan is what the optimizer says about a statement.
+type queryPlan struct {
+	rows         int64
+	index        string // of the first table
+	sorts        bool
+	materialized bool
+}
+
+func (p *planner) explain(ctx context.Context, query string) (queryPlan, error) {
+	result, err := p.conn.Query(ctx, "EXPLAIN FORMAT=TRADITIONAL "+query)
+	if err != nil {
+		return queryPlan{}, err
+	}
+	var plan queryPlan
+	for i := range result.Rows {
+		rows, _ := strconv.ParseInt(result.Field(i, "rows"), 10, 64) // NULL when no row can match
+		kind, extra := result.Field(i, "select_type"), result.Field(i, "Extra")
+		if i == 0 {
+			plan.index = result.Field(i, "key")
+		}
+		if result.Field(i, "id") == result.Field(0, "id") {
+			plan.rows = max(plan.rows, rows)
+		}
+		plan.sorts = plan.sorts || strings.Contains(extra, "filesort")
+		plan.materialized = plan.materialized || strings.Contains(kind, "DERIVED") || strings.Contains(kind, "UNION")
+	}
+	return plan, nil
+}
