@@ -122,7 +122,7 @@ func (f *File) Escaped() int64 {
 // Unreadable says, in one clause, why Hive would misread a value that was written
 // although Declare succeeded, or returns nil.
 func (f *File) Unreadable() error {
-	if e, ok := f.encoder.(*text.Encoder); ok {
+	if e, ok := f.encoder.(interface{ Unreadable() error }); ok {
 		return e.Unreadable()
 	}
 	return nil

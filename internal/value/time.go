@@ -12,6 +12,9 @@ const (
 	shiftDays  = 146_097*1000 + 719_468
 )
 
+// GregorianStart is 1582-10-15. Readers that go by Java's old calendar take earlier days for Julian ones.
+const GregorianStart = -141_427
+
 // Days returns the date of a valid year, month and day.
 func Days(year, month, day int) int64 {
 	y, m := uint64(year+shiftYears), uint64(month)

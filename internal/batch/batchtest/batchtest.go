@@ -97,6 +97,30 @@ func ReadAll(d format.Decoder, columns []schema.Column) (rows []string, err erro
 	}
 }
 
+// Outcome returns what a decoder gives, a row to a line, and then its error if it has one.
+func Outcome(d format.Decoder, err error, columns []schema.Column) string {
+	var rows []string
+	if err == nil {
+		rows, err = ReadAll(d, columns)
+	}
+	if lenient, ok := d.(format.Lenient); err != nil {
+		rows = append(rows, "error: "+err.Error())
+	} else if ok && lenient.Malformed() > 0 {
+		rows = append(rows, fmt.Sprint(lenient.Malformed(), " malformed"))
+	}
+	return strings.Join(rows, "\n")
+}
+
+// Encode writes the batches and closes the encoder.
+func Encode(e format.Encoder, batches ...*batch.Batch) error {
+	for _, b := range batches {
+		if err := e.Write(b); err != nil {
+			return err
+		}
+	}
+	return e.Close()
+}
+
 // Random returns a batch of extreme, awkward and ordinary values. About one in
 // eight is NULL. No column has more than distinct values, unless that is 0.
 func Random(r *rand.Rand, columns []schema.Column, rows, distinct int) *batch.Batch {

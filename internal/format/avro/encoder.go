@@ -33,6 +33,7 @@ type Encoder struct {
 
 	block, compressed []byte
 	rows              int64 // in block
+	unreadable        error
 }
 
 // NewEncoder returns an encoder for a table whose codec Avro has.
@@ -65,6 +66,11 @@ func appendBytes(dst, b []byte) []byte {
 
 // Write implements format.Encoder.
 func (e *Encoder) Write(b *batch.Batch) (err error) {
+	for i := 0; i < len(e.plans) && e.unreadable == nil; i++ {
+		if holdsJulian(&b.Columns[i], e.plans[i].declared.Kind) {
+			e.unreadable = fmt.Errorf("column %s holds a day before 1582-10-15, which Hive 2 and Spark move when it has an Avro logical type", e.columns[i].Name)
+		}
+	}
 	for row := range b.Rows {
 		block := e.block
 		for i := range e.plans {
@@ -80,6 +86,27 @@ func (e *Encoder) Write(b *batch.Batch) (err error) {
 	}
 	return nil
 }
+
+func holdsJulian(v *batch.Vector, declared schema.Kind) bool {
+	var first int64
+	switch declared {
+	case schema.Date:
+		first = value.GregorianStart
+	case schema.Timestamp:
+		first = value.GregorianStart * value.MicrosPerDay
+	default:
+		return false
+	}
+	for i, n := range v.Ints {
+		if n < first && !v.Nulls[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// Unreadable says, in one clause, why Hive would misread a value that was written, or returns nil.
+func (e *Encoder) Unreadable() error { return e.unreadable }
 
 func (p *plan) append(dst []byte, v *batch.Vector, i int) (_ []byte, err error) {
 	if v.Nulls[i] {

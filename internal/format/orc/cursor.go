@@ -253,11 +253,9 @@ func (c *cursor) timestamp(seconds, nanos int64) int64 {
 	return c.date(days)*value.MicrosPerDay + inDay
 }
 
-var gregorianStart = value.Days(1582, 10, 15)
-
 // date gives a day of the Julian calendar the same year, month and day in ours.
 func (c *cursor) date(days int64) int64 {
-	if !c.decoder.julian || days >= gregorianStart {
+	if !c.decoder.julian || days >= value.GregorianStart {
 		return days
 	}
 	const sinceMarch4801BC = 2_440_588 + 32_082

@@ -1,12 +1,8 @@
 package parquet
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 
 	"github.com/sqimport/sqimport/internal/batch"
@@ -27,53 +23,35 @@ type step struct {
 type cursor struct {
 	path  []step
 	leaf  *node
-	pages parquet.Pages
-	page  parquet.Page
+	pages pages
+	page
 
 	values, dictionary batch.Vector
 	source             *batch.Vector // whichever of the two the page draws on
-	indexes            []int32       // into the dictionary
-	defs, reps         []byte
-	entry, entries     int // of the page
-	next               int // among the page's values
-	longest            int // value in source, in bytes
+	entry, next        int           // among the page's entries, and among its values
+	longest            int           // value in source, in bytes
 }
 
 func (c *cursor) blame(err error) error { return fmt.Errorf("column %s: %w", c.path[0].Name, err) }
 
-func (c *cursor) close() error {
-	parquet.Release(c.page)
-	pages := c.pages
-	c.page, c.pages, c.source, c.entry, c.entries = nil, nil, nil, 0, 0
-	if c.dictionary.Reset(); pages == nil {
-		return nil
-	}
-	return pages.Close()
-}
-
 // more reports whether the chunk has another entry, and loads its page.
 func (c *cursor) more() (ok bool, err error) {
 	for c.entry == c.entries {
-		parquet.Release(c.page)
-		var failure *fs.PathError
-		switch c.page, err = c.pages.ReadPage(); {
-		case errors.Is(err, io.EOF):
+		if c.pages.at >= c.pages.end {
 			return false, nil
-		case errors.As(err, &failure):
+		}
+		if c.page, err = c.pages.next(c.leaf); err != nil {
 			return false, err
-		case err != nil:
-			return false, format.Damaged(err.Error())
 		}
-		c.defs, c.reps = c.page.DefinitionLevels(), c.page.RepetitionLevels()
-		c.entry, c.entries, c.next = 0, int(c.page.NumValues()), 0
-		data, source := c.page.Data(), &c.values
-		if c.indexes = nil; c.page.Dictionary() != nil {
-			if c.indexes = data.Int32(); c.source == &c.dictionary {
-				continue
-			}
-			data, source = c.page.Dictionary().Page().Data(), &c.dictionary
+		switch c.entry, c.next = 0, 0; {
+		case c.isDictionary:
+			err = c.load(&c.dictionary)
+		case c.indexes == nil:
+			err = c.load(&c.values)
+		default:
+			c.source = &c.dictionary
 		}
-		if err := c.load(source, data); err != nil {
+		if err != nil {
 			return false, err
 		}
 	}
@@ -171,8 +149,9 @@ func (c *cursor) addLeaf(v *batch.Vector) {
 }
 
 // load makes v the source, and fills it with a page's values.
-func (c *cursor) load(v *batch.Vector, data encoding.Values) error {
+func (c *cursor) load(v *batch.Vector) error {
 	v.Reset()
+	data := c.data
 	c.source, c.longest = v, 0
 	var err error
 	addBytes := func(b []byte) {

@@ -21,6 +21,9 @@ type node struct {
 
 	// These are for a leaf. Times are multiplied by toMicros, or divided by 1000 if that is 0.
 	index    int
+	width    int  // of a fixed-length value
+	lists    byte // the highest repetition level
+	physical meta.Type
 	unsigned bool
 	toMicros int64
 }
@@ -61,7 +64,7 @@ func (r *schemaReader) children(parent meta.SchemaElement, p position) (nodes []
 func (r *schemaReader) node(e meta.SchemaElement, p position) *node {
 	if e.NumChildren.V == 0 {
 		n := leafNode(e)
-		n.Name, n.present, n.index = e.Name, p.def, r.leaves
+		n.Name, n.present, n.lists, n.index = e.Name, p.def, p.rep, r.leaves
 		r.leaves++
 		return n
 	}
@@ -107,7 +110,7 @@ var physicalKinds = map[meta.Type]schema.Kind{
 }
 
 func leafNode(e meta.SchemaElement) *node {
-	n := &node{toMicros: 1}
+	n := &node{toMicros: 1, width: int(e.TypeLength.V), physical: e.Type.V}
 	kind := physicalKinds[e.Type.V]
 	is := func(types ...deprecated.ConvertedType) bool {
 		return e.ConvertedType.Valid && slices.Contains(types, e.ConvertedType.V)
