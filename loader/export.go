@@ -99,7 +99,7 @@ func (e *exportSource) arrange(s *session) (err error) {
 	case len(s.Columns) > 0 && subset(byPosition, e.targets), len(s.Columns) == 0 && len(unmatched) == 0:
 	case inPlace, len(s.Columns) == len(e.columns):
 		e.targets = slices.Concat(byPosition, make([]*column, len(e.keys)))
-		s.result.Notes = append(s.result.Notes, "the files' columns have other names, so they went by position to "+names(byPosition))
+		s.result.Notes = append(s.result.Notes, "The files' columns have other names, so they went by position to "+names(byPosition))
 	case len(s.Columns) > 0:
 		return fmt.Errorf("--columns must name columns that the files have, or one for each of their %d", len(e.columns))
 	default:

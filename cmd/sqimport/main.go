@@ -34,6 +34,8 @@ func (c *console) commands() []*cli.Command {
 		c.importAllCommand(),
 		c.importCommand(nil),
 		c.verifyCommand(),
+		c.loadCSVCommand(),
+		c.exportCommand(),
 		c.jobCommand(),
 		c.listDatabasesCommand(),
 		c.listTablesCommand(),
