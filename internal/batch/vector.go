@@ -146,12 +146,14 @@ func (v *Vector) DecimalAt(i int) value.Int128 {
 
 // AppendInt adds an entry to a vector of class Ints.
 func (v *Vector) AppendInt(n int64) {
-	v.Nulls, v.Ints = append(v.Nulls, false), append(v.Ints, n)
+	v.Nulls = append(v.Nulls, false)
+	v.Ints = append(v.Ints, n)
 }
 
 // AppendFloat adds an entry to a vector of class Floats.
 func (v *Vector) AppendFloat(f float64) {
-	v.Nulls, v.Floats = append(v.Nulls, false), append(v.Floats, f)
+	v.Nulls = append(v.Nulls, false)
+	v.Floats = append(v.Floats, f)
 }
 
 // AppendDecimal adds an unscaled value that fits v's type.

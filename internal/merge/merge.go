@@ -131,7 +131,7 @@ func (j *join) scan(ctx context.Context, s *store, part Part, number, side int) 
 			}
 			s.add(side, partitionOf(hash), key, uint64(number)<<rowBits+uint64(rows)+uint64(row))
 		}
-		if rows += int64(b.Rows); s.held > j.Memory/2/j.Workers {
+		if rows += int64(b.Rows); s.held > j.Memory/4/j.Workers {
 			return cmp.Or(s.spill(j.SpillDir), ctx.Err())
 		}
 		return ctx.Err()

@@ -68,8 +68,22 @@ func AppendNarrowDecimal(dst []byte, n int64, scale int) []byte {
 	return appendWord(dst, digits>>(8*whole&63)<<8|'.', scale+1)
 }
 
+// parseWord reads the lowest 1 to 8 bytes of word as digits, all at once.
+func parseWord(word uint64, length int) (n uint64, ok bool) {
+	n = (word ^ asciiZeros) << ((64 - 8*length) & 63)
+	ok = (n+0x7676767676767676|n)&0x8080808080808080 == 0
+	n = n * 2561 >> 8 & 0x00ff00ff00ff00ff
+	n = n * 6553601 >> 16 & 0x0000ffff0000ffff
+	return n * 42949672960001 >> 32, ok
+}
+
 // ParseInt reads digits with an optional sign.
 func ParseInt(text []byte) (n int64, ok bool) {
+	if uint(len(text)-1) < 8 && cap(text) >= 8 {
+		if u, ok := parseWord(binary.LittleEndian.Uint64(text[:8]), len(text)); ok {
+			return int64(u), true
+		}
+	}
 	text, negative := cutSign(text)
 	for len(text) > 19 && text[0] == '0' {
 		text = text[1:]
@@ -135,6 +149,12 @@ func parsePlain(text []byte) (digits uint64, scale int, negative, ok bool) {
 
 // ParseNarrowDecimal is a quick ParseExactDecimal for up to 18 digits. Where it fails, the slower ones may succeed.
 func ParseNarrowDecimal(text []byte, precision, scale int) (n int64, ok bool) {
+	if point := len(text) - scale - 1; point > 0 && len(text) <= 8 && cap(text) >= 8 && text[point] == '.' {
+		word, whole := binary.LittleEndian.Uint64(text[:8]), uint64(1)<<(8*point&63)-1
+		if u, ok := parseWord(word&whole|word>>8&^whole, len(text)-1); ok {
+			return int64(u), u < powersOfTen[precision]
+		}
+	}
 	digits, has, negative, ok := parsePlain(text)
 	if !ok || has > scale || digits >= powersOfTen[precision-scale+has] {
 		return 0, false

@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math/bits"
 )
@@ -57,8 +58,16 @@ func cutNumber(text []byte, most int) (n int, rest []byte, ok bool) {
 	return n, text[i:], i > 0
 }
 
-// cutTriple reads three numbers with a separator between them. The last two have one or two digits.
+// cutTriple reads three numbers with a separator between them. The first has up to width digits, from 2 to 4, and the others up to two.
 func cutTriple(text []byte, width int, separator byte) (a, b, c int, rest []byte, ok bool) {
+	if len(text) >= width+6 && text[width] == separator && text[width+3] == separator {
+		// The usual widths need no search: close the gaps, and read one number.
+		first, last := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[width-2:])
+		shift := 8 * width & 63
+		if n, ok := parseWord(first&(1<<shift-1)|(last>>24&0xffff|last>>48<<16)<<shift, width+4); ok {
+			return int(n / 10000), int(n / 100 % 100), int(n % 100), text[width+6:], true
+		}
+	}
 	if a, text, ok = cutNumber(text, width); !ok || len(text) == 0 || text[0] != separator {
 		return 0, 0, 0, nil, false
 	}

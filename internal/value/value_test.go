@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -98,6 +99,7 @@ func TestParsers(t *testing.T) {
 		},
 	}
 	for _, c := range [][3]string{
+		{"int", "1:", "no"}, {"int", "/1", "no"}, {"int", "é", "no"}, {"int", "99999999", "99999999"}, {"date", "2024-0x-01", "no"},
 		{"int", "+7", "7"}, {"int", "-1.9", "-1"}, {"int", " 1", "no"}, {"int", "1e2", "no"}, {"int", "", "no"}, {"int", "-", "no"},
 		{"int", "-9223372036854775808", "-9223372036854775808"}, {"int", "9223372036854775808", "no"}, {"int", "0000000000000000000000042", "42"},
 		{"float", " 1.5d ", "1.5"}, {"float", "1e999", "Infinity"}, {"float", "inf", "no"}, {"float", "1_0", "no"}, {"float", ".", "no"},
@@ -110,8 +112,12 @@ func TestParsers(t *testing.T) {
 		{"stamp", "2024-02-29 24:00:00", "not a valid value"}, {"stamp", "2024-02-29 01:02:03.", "not a valid value"},
 		{"stamp", "2024-02-29 01:02:03.0000001", "timestamps hold no digits past the microsecond"},
 	} {
-		if got := parsers[c[0]]([]byte(c[1])); got != c[2] {
-			t.Errorf("%s %q: got %q, want %q", c[0], c[1], got, c[2])
+		// The parsers may load what lies past the end, but must not heed it.
+		for _, past := range []string{"", "12345678", "\xff.-:\xff\xff\xff\xff"} {
+			text := slices.Clip([]byte(c[1] + past))[:len(c[1])]
+			if got := parsers[c[0]](text); got != c[2] {
+				t.Errorf("%s %q: got %q, want %q", c[0], c[1], got, c[2])
+			}
 		}
 	}
 }

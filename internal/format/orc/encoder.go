@@ -14,7 +14,7 @@ import (
 
 // A stripe ends at the first of these.
 const (
-	stripeBytes   = 24 << 20
+	stripeBytes   = 16 << 20
 	maxStripeRows = 1 << 20
 )
 

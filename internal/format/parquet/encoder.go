@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -17,7 +18,7 @@ import (
 
 // A row group ends at the first of these. The first bounds our memory, and the others that of readers.
 const (
-	groupHeldBytes  = 24 << 20
+	groupHeldBytes  = 16 << 20
 	groupPlainBytes = 128 << 20
 	groupRows       = 1 << 20
 )
@@ -74,7 +75,10 @@ func NewEncoder(w io.Writer, columns []schema.Column, layout schema.Layout) *Enc
 	}
 	e.timestampHeavy = 8*timestamps >= len(e.leaves)
 	e.pageBytes = min(max(4<<20/len(e.leaves), 4<<10), 128<<10)
-	e.dictionaryEntries = min(max(4<<20/len(e.leaves), 1<<10), 128<<10)
+	if e.dictionaryEntries = min(2<<20/len(e.leaves), 128<<10); len(e.leaves) > 128 {
+		// A row group this wide has too few rows for large dictionaries to pay.
+		e.dictionaryEntries = max(e.dictionaryEntries/4, 256)
+	}
 	e.out.Add([]byte(magic))
 	return e
 }
@@ -99,7 +103,8 @@ func (e *Encoder) endGroup() error {
 		return nil
 	}
 	group := meta.RowGroup{NumRows: e.rows, FileOffset: e.out.Offset(), Ordinal: int16(e.groupCount)}
-	group.Columns = make([]meta.ColumnChunk, len(e.leaves))
+	e.chunks = slices.Grow(e.chunks[:0], len(e.leaves))[:len(e.leaves)]
+	group.Columns = e.chunks
 	for i, l := range e.leaves {
 		chunk := &group.Columns[i]
 		chunk.FileOffset = e.out.Offset()
@@ -111,14 +116,14 @@ func (e *Encoder) endGroup() error {
 	group.TotalCompressedSize = e.out.Offset() - group.FileOffset
 	e.spool.Reset()
 	e.fileRows, e.rows, e.groupCount = e.fileRows+e.rows, 0, e.groupCount+1
-	if err := encodeThrift(&e.groups, &group); err != nil {
+	if err := thriftEncoder(&e.groups).Encode(&group); err != nil {
 		return err
 	}
 	return e.out.Err()
 }
 
-func encodeThrift(w io.Writer, message any) error {
-	return thrift.NewEncoder(new(thrift.CompactProtocol).NewWriter(w)).Encode(message)
+func thriftEncoder(w io.Writer) *thrift.Encoder {
+	return thrift.NewEncoder(new(thrift.CompactProtocol).NewWriter(w))
 }
 
 // The footer is FileMetaData, written in two halves around the encoded row groups.
@@ -142,7 +147,7 @@ func (e *Encoder) Close() error {
 		return err
 	}
 	var footer bytes.Buffer
-	if err := encodeThrift(&footer, &footerStart{Version: 1, Schema: e.elements, NumRows: e.fileRows}); err != nil {
+	if err := thriftEncoder(&footer).Encode(&footerStart{Version: 1, Schema: e.elements, NumRows: e.fileRows}); err != nil {
 		return err
 	}
 	const nextFieldIsList, longListOfStructs = 0x19, 0xfc
@@ -155,7 +160,7 @@ func (e *Encoder) Close() error {
 		end.ColumnOrders = append(end.ColumnOrders, meta.ColumnOrder{Value: &meta.TypeDefinedOrder{}})
 		l.release()
 	}
-	if err := encodeThrift(&footer, &end); err != nil {
+	if err := thriftEncoder(&footer).Encode(&end); err != nil {
 		return err
 	}
 	workspaces.Put(e.workspace)

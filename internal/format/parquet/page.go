@@ -24,13 +24,21 @@ type workspace struct {
 	all, present              []int32 // all is 0, 1, 2, ...
 	words                     []int64
 	encoded, body, compressed []byte
-	header                    bytes.Buffer
+	chunks                    []meta.ColumnChunk
+
+	header        meta.PageHeader
+	headerBytes   bytes.Buffer
+	headerEncoder *thrift.Encoder
 }
 
 // dictionaryEncoding has a newer name for the same bytes, which the oldest readers do not know.
 const dictionaryEncoding = meta.PlainDictionary //nolint:staticcheck
 
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+var workspaces = sync.Pool{New: func() any {
+	w := new(workspace)
+	w.headerEncoder = thriftEncoder(&w.headerBytes)
+	return w
+}}
 
 func (l *leaf) endPage() (err error) {
 	if l.entries == 0 {
@@ -103,10 +111,11 @@ func (l *leaf) seal(h meta.PageHeader, body []byte) (header, compressed []byte, 
 	}
 	w.compressed = format.Empty(compressed)
 	h.UncompressedPageSize, h.CompressedPageSize, h.CRC = int32(len(body)), int32(len(compressed)), int32(crc32.ChecksumIEEE(compressed))
-	w.header.Reset()
-	err = encodeThrift(&w.header, &h)
-	l.plainBytes += int64(w.header.Len() + len(body))
-	return w.header.Bytes(), compressed, err
+	w.header = h
+	w.headerBytes.Reset()
+	err = w.headerEncoder.Encode(&w.header)
+	l.plainBytes += int64(w.headerBytes.Len() + len(body))
+	return w.headerBytes.Bytes(), compressed, err
 }
 
 // endChunk writes the leaf's part of a row group, and describes it in m.

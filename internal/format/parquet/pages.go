@@ -9,7 +9,6 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
-	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/plain"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -26,8 +25,6 @@ var (
 	}
 	encodings = map[meta.Encoding]encoding.Encoding{
 		meta.Plain: &plain.Encoding{}, meta.RLE: &rle.Encoding{BitWidth: 1}, meta.ByteStreamSplit: &bytestreamsplit.Encoding{},
-		meta.DeltaBinaryPacked: &delta.BinaryPackedEncoding{}, meta.DeltaLengthByteArray: &delta.LengthByteArrayEncoding{},
-		meta.DeltaByteArray: &delta.ByteArrayEncoding{},
 	}
 	errPage = format.Damaged("a page does not hold what its header says")
 )
@@ -194,25 +191,15 @@ func runsFit(runs []byte, width, most int) bool {
 	return true
 }
 
-// deltasFit reports whether the header of a delta encoding, which ends with its count, is for no more than so many values.
-func deltasFit(body []byte, most int) bool {
-	var field uint64
-	for range 3 {
-		var n int
-		if field, n = binary.Uvarint(body); n < 0 {
-			return false
-		}
-		body = body[n:]
-	}
-	return field <= uint64(most)
-}
-
 func (p *pages) decodeValues(body []byte, how meta.Encoding, leaf *node, entries int) (err error) {
 	e := encodings[how]
-	switch isDelta := meta.DeltaBinaryPacked <= how && how <= meta.DeltaByteArray; {
+	switch {
+	case how == meta.DeltaBinaryPacked || how == meta.DeltaLengthByteArray || how == meta.DeltaByteArray:
+		p.data, err = decodeDeltas(body, how, leaf, entries)
+		return err
 	case e == nil:
 		return fmt.Errorf("the Parquet encoding %s is not supported", how)
-	case isDelta && !deltasFit(body, entries), how == meta.RLE && (leaf.physical != meta.Boolean || !runsFit(body[4:], 1, entries)):
+	case how == meta.RLE && (leaf.physical != meta.Boolean || !runsFit(body[4:], 1, entries)):
 		return errPage
 	}
 	data, offsets := p.data.Data()

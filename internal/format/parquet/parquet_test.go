@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	bt "github.com/sqimport/sqimport/internal/batch/batchtest"
@@ -162,10 +164,20 @@ func TestMemoryIsBoundedWithAThousandColumns(t *testing.T) {
 			t.Fatal(err)
 		}
 		if e.rows%256 == 0 {
-			if held := heap() - before; held > 48<<20 {
+			if held := heap() - before; held > 36<<20 {
 				t.Fatalf("%d MiB are held after %d rows", held>>20, e.rows)
 			}
 		}
+	}
+}
+
+func TestDeltasWiderThanTheirType(t *testing.T) {
+	// One part of 8 deltas, 33 bits each, above a least of -(2³²-1): from the greatest INT to the least, and back.
+	body := binary.AppendVarint(binary.AppendVarint([]byte{8, 1, 3}, math.MaxInt32), -math.MaxUint32)
+	body = append(body, 33, 0, 0, 0, 0, 0xfc, 0xff, 0xff, 0xff, 0x03)
+	values, err := decodeDeltas(body, meta.DeltaBinaryPacked, &node{physical: meta.Int32}, 3)
+	if got := fmt.Sprint(values.Int32()); got != "[2147483647 -2147483648 2147483647]" || err != nil {
+		t.Errorf("got %s (%v)", got, err)
 	}
 }
 
@@ -175,7 +187,7 @@ func TestReadsTheLibrarysFiles(t *testing.T) {
 		Label *string
 	}
 	type row struct {
-		Count  uint64
+		Count  uint64    `parquet:",delta"`
 		Name   string    `parquet:",delta"`
 		At     time.Time `parquet:",timestamp(nanosecond)"`
 		Cents  int64     `parquet:",decimal(2:12)"`

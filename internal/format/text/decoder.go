@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
@@ -90,11 +91,40 @@ func (r *Decoder) addRow(b *batch.Batch, line []byte) error {
 			continue
 		}
 		raw := row[starts[f.index] : starts[f.index+1]-gap]
+		if !marked && string(raw) != f.null && r.addUsual(v, raw) {
+			continue
+		}
 		if err := r.add(v, raw, marked, f, f.separators); err != nil {
 			return fmt.Errorf("column %s: %w", f.name, err)
 		}
 	}
 	return nil
+}
+
+// addUsual is a short cut past add for the commonest types, spelled as they are written. It reports whether it took the value.
+func (r *Decoder) addUsual(v *batch.Vector, text []byte) (ok bool) {
+	var n int64
+	switch t := &v.Type; t.Kind {
+	case schema.String:
+		if ok = r.ascii || r.exact || utf8.Valid(text); ok {
+			v.Bytes = format.AppendShort(v.Bytes, text)
+			v.EndEntry()
+		}
+		return ok
+	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt:
+		n, ok = value.ParseInt(text)
+		ok = ok && format.FitsInteger(n, t.Kind)
+	case schema.Decimal:
+		if v.Class == batch.Ints {
+			n, ok = value.ParseNarrowDecimal(text, t.Precision, t.Scale)
+		}
+	case schema.Date:
+		n, ok = value.ParseDate(text)
+	}
+	if ok {
+		v.AppendInt(n)
+	}
+	return ok
 }
 
 // add adds the value that raw spells to v, which is f's vector or a part of it. Unless marked, raw has no escape or quote.

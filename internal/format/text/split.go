@@ -15,6 +15,23 @@ type splitter struct {
 	// starts holds where each field starts, and then where another would.
 	starts []int
 	joined []byte
+	ascii  bool // known to be true of the needed fields of an unmarked row
+}
+
+const (
+	blockBytes  = 64
+	lows, highs = 0x0101010101010101, 0x8080808080808080
+)
+
+// locate returns a bit for each byte of block that equals char, and the OR of all its words. It has no branch to mispredict.
+func locate(block *[blockBytes]byte, char uint64) (found, all uint64) {
+	for i := 0; i < blockBytes; i += 8 {
+		word := binary.LittleEndian.Uint64(block[i:])
+		all, word = all|word, word^lows*char
+		equal := ^(word&^highs + ^uint64(highs) | word) & highs
+		found = found>>8 | equal*0x0002040810204081&(0xff<<56) // gathers the high bits
+	}
+	return found, all
 }
 
 func hasPrefix(text []byte, prefix string) bool {
@@ -30,20 +47,21 @@ func (r *Decoder) split(line []byte) (row []byte, marked bool, err error) {
 		row, err = r.splitMarked(line)
 		return row, true, err
 	}
-	const lows, highs = 0x0101010101010101, 0x8080808080808080
-	starts, delimiter, at := append(r.starts[:0], 0), d.Field[0], 0
-	for ; at+8 <= len(line) && len(starts) <= r.needed; at += 8 {
-		// Set the high bit of each byte that is the delimiter.
-		word := binary.LittleEndian.Uint64(line[at:]) ^ lows*uint64(delimiter)
-		for found := ^(word&^highs + ^uint64(highs) | word) & highs; found != 0; found &= found - 1 {
-			starts = append(starts, at+bits.TrailingZeros64(found)/8+1)
+	starts, delimiter, seen := append(r.starts[:0], 0), uint64(d.Field[0]), uint64(0)
+	for at := 0; at < len(line) && len(starts) <= r.needed; at += blockBytes {
+		block := line[at:]
+		if cap(block) < blockBytes {
+			block = append(make([]byte, 0, blockBytes), block...)
+		}
+		found, all := locate((*[blockBytes]byte)(block[:blockBytes]), delimiter)
+		if seen |= all; len(block) < blockBytes {
+			found &= 1<<len(block) - 1
+		}
+		for ; found != 0; found &= found - 1 {
+			starts = append(starts, at+bits.TrailingZeros64(found)+1)
 		}
 	}
-	for ; at < len(line) && len(starts) <= r.needed; at++ {
-		if line[at] == delimiter {
-			starts = append(starts, at+1)
-		}
-	}
+	r.ascii = seen&highs == 0
 	r.starts = append(starts, len(line)+1)
 	return line, false, nil
 }
