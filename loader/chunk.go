@@ -24,7 +24,7 @@ type chunk struct {
 	rows    []row
 	data    []byte // the rows that passed our checks, in LOAD DATA's default format
 	raw     []byte // all rows as the file had them, if rejects are saved
-	// numbered is true if the server must number a row, which LOAD DATA would do with gaps.
+	// numbered is true if the server must number a row.
 	numbered bool
 }
 

@@ -68,6 +68,7 @@ var csvCases = []struct {
 	{"(id INT, e ENUM('a','b'))", "1,a\n2,\n3,2\n", nil, `f.csv, line 3: column e: "2" is not a member of enum('a','b')`},
 	{"(id INT, e ENUM('a','b'))", "1,a\n2,c\n", nil, `f.csv, line 2: column e: "c" is not a member of enum('a','b')`},
 	{"(id INT, e ENUM('2','1'), j JSON)", "1,1,\n2,,null\n", nil, "1|1|NULL / 2|NULL|null"},
+	{"(id INT, j JSON)", "1,[]\n2,{", nil, `f.csv, line 2: column j: "{" is not JSON`},
 	{"(id INT, b BOOL, f BIT(1))", "1,TRUE,\n2,no,\n3,7,", nil, "1|1|NULL / 2|0|NULL / 3|7|NULL"},
 
 	// Separators, encodings and headers.
@@ -156,6 +157,44 @@ func TestCSV(t *testing.T) {
 				equal(t, fmt.Sprintf("%q into %s", c.file, table), got, c.want)
 			}
 		}
+	})
+}
+
+// The servers word these refusals differently, so only the place is compared.
+func TestRefusalsOfTheServer(t *testing.T) {
+	onBothPaths(t, func(t *testing.T, d *testdb.Database, _ bool) {
+		for _, c := range []struct{ table, bad, want string }{
+			{"(id INT, v VARCHAR(9) CHARACTER SET latin1)", "李", `column v: "李" is refused by the server: `},
+			{"(id INT, v VARCHAR(9) CHARACTER SET utf8mb3)", "😀", `column v: "😀" is refused by the server: `},
+			{"(id INT, v TINYTEXT CHARACTER SET utf8mb4)", strings.Repeat("é", 200), `column v: "éé`},
+			{"(id INT, v SET('a','b'))", `"a,c"`, `column v: "a,c" is not a member of set('a','b')`},
+			{"(id INT, v TIMESTAMP NULL)", "1960-01-01", `column v: "1960-01-01" is refused by the server: `},
+			{"(id INT, v POINT)", "x", ""},
+			{"(id INT, v TEXT, n INT AS (JSON_LENGTH(v) + CAST(v AS SIGNED)) STORED)", "x", ""},
+			{"(id INT, v INT CHECK (v > 0))", "0", "the server refuses the row: "},
+			{"(id INT, v INT) PARTITION BY LIST (id) (PARTITION p VALUES IN (1))", "1", "the server refuses the row: "},
+		} {
+			d.Exec(t, "DROP TABLE IF EXISTS t; CREATE TABLE t "+c.table)
+			write(t, "f.csv", "1,\\N\n2,"+c.bad+"\n1,\\N\n")
+			if _, err := newRequest().run(t.Context(), t, d); !strings.HasPrefix(fmt.Sprint(err), "f.csv, line 2: "+c.want) {
+				t.Errorf("%s into %s: %v", c.bad, c.table, err)
+			}
+			equal(t, "rows in "+c.table, show(t, d, "SELECT COUNT(*) FROM t"), "0")
+		}
+	})
+}
+
+func TestInsertPrivilegeIsEnough(t *testing.T) {
+	onBothPaths(t, func(t *testing.T, d *testdb.Database, localInfile bool) {
+		d.Exec(t, "CREATE TABLE t "+idText)
+		write(t, "f.csv", "1,a\n1,b\n2,c\n")
+		r := newRequest()
+		r.OnDuplicate = Ignore
+		r.user, r.password = d.NewUser(t, "INSERT")
+		result, err := r.run(t.Context(), t, d)
+		check(t, err)
+		equal(t, "through LOAD DATA", result.LoadData, localInfile)
+		equal(t, "rows", show(t, d, "SELECT * FROM t"), "1|a / 2|c")
 	})
 }
 

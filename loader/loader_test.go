@@ -45,31 +45,27 @@ func onBothPaths(t *testing.T, test func(t *testing.T, d *testdb.Database, local
 	}
 }
 
-func connect(t *testing.T, d *testdb.Database) (conn *mysqldb.Conn, closeAll func()) {
-	t.Helper()
-	config, err := mysqldb.ParseURL(d.URL()+"?user=root&sslMode=DISABLED", nil)
-	check(t, err)
-	db, err := mysqldb.Open(config)
-	check(t, err)
-	conn, err = db.Connect(t.Context())
-	check(t, err)
-	return conn, db.Close
-}
-
 // request is a load of f.csv into t.
 type request struct {
 	Options
 	CSV
+	user, password string
 }
 
 func newRequest() *request {
-	return &request{Options{Table: "t"}, CSV{Paths: []string{"f.csv"}, Format: delimited.Format{Quote: '"'}}}
+	return &request{Options{Table: "t"}, CSV{Paths: []string{"f.csv"}, Format: delimited.Format{Quote: '"'}}, "root", ""}
 }
 
 func (r *request) run(ctx context.Context, t *testing.T, d *testdb.Database) (Result, error) {
 	t.Helper()
-	conn, closeAll := connect(t, d)
-	defer closeAll()
+	config, err := mysqldb.ParseURL(d.URL()+"?sslMode=DISABLED", nil)
+	check(t, err)
+	config.User, config.Password = r.user, r.password
+	db, err := mysqldb.Open(config)
+	check(t, err)
+	defer db.Close()
+	conn, err := db.Connect(ctx)
+	check(t, err)
 	return LoadCSV(ctx, conn, r.Options, r.CSV)
 }
 

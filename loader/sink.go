@@ -1,5 +1,6 @@
 package loader
 
+
 import (
 	"bytes"
 	"context"
@@ -13,6 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/sqimport/sqimport/internal/mysqldb"
+	"github.com/sqimport/sqimport/schema"
 )
 
 // sink stores chunks in a table.
@@ -61,10 +63,17 @@ func good(rows []row) (n int64) {
 	return n
 }
 
+// suitsLoadData is false if the server must number rows, which LOAD DATA does with gaps. It is also false if a bad
+// value could raise an error even there, as in a geometry or an expression: the driver then drops the connection.
+func (s *sink) suitsLoadData(c *chunk) bool {
+	return !c.numbered && !slices.ContainsFunc(s.table.columns, func(k *column) bool {
+		return k.autoIncrement && !slices.Contains(c.columns, k) || k.leftOut || k.Type == schema.SQLGeometry
+	})
+}
+
 // storeAtOnce stores the chunk's first rows through a lenient statement, or nothing.
 func (s *sink) storeAtOnce(ctx context.Context, c *chunk, end int) (done bool, err error) {
-	numbered := c.numbered || slices.ContainsFunc(s.table.columns, func(k *column) bool { return k.autoIncrement && !slices.Contains(c.columns, k) })
-	load, rows := s.localInfile && !numbered, good(c.rows[:end])
+	load, rows := s.localInfile && s.suitsLoadData(c), good(c.rows[:end])
 	// A trigger's statements would be lenient too, and their warnings are lost.
 	if s.checked || s.table.triggers || rows == 0 || s.OnDuplicate != Ignore && (!load || s.OnDuplicate != Refuse) || !load && len(c.data) > s.maxStatement/4 {
 		return false, nil
@@ -89,6 +98,8 @@ func (s *sink) storeAtOnce(ctx context.Context, c *chunk, end int) (done bool, e
 		}
 	case load && isLocalInfileRefusal(err):
 		s.localInfile = false
+	case load && isRowError(err):
+		return false, fmt.Errorf("%s to %d: the server refuses one of these rows: %w", c.place(0), c.rows[end-1].number, err)
 	case !isRowError(err):
 		return false, err
 	}

@@ -21,6 +21,9 @@ INSERT INTO numbers VALUES
   (4, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, 1, 0, 0, 0, 10, 10, 0, -1, -0.0001, 0, 0, 1.4e-45, 4.9e-324),
   (5, 1, 1, 1, 1, 1, 1, 1, 1, 9007199254740993, 1, 1, 0, 0, 0, 44, 92, 100, 1000, 100, 0.1, 100, 16777216, 1e23);
 
+CREATE TABLE scaled (id INT PRIMARY KEY, f FLOAT(7,2), x DOUBLE(10,2));
+INSERT INTO scaled VALUES (1, 1.14, 1.14), (2, -99999.99, -99999999.99), (3, 0.07, -0.07), (4, -0.01, -0.01);
+
 CREATE TABLE times (
   id INT PRIMARY KEY, y YEAR, d DATE, dt DATETIME, dt3 DATETIME(3), dt6 DATETIME(6), ts TIMESTAMP NULL, ts6 TIMESTAMP(6) NULL, t TIME, t6 TIME(6)
 );

@@ -22,7 +22,7 @@ func TestExportOfAnImportIsEqual(t *testing.T) {
 	// An import turns the all-zero date into NULL.
 	b.Exec(t, "UPDATE odd_dates SET zero = NULL, zero_time = NULL WHERE id = 1; RENAME TABLE `odd columns` TO odd_columns")
 	for i, flags := range []string{"", "--compression-codec snappy --mysql-delimiters --null-string \\N", "--as-parquetfile", "--as-avrodatafile"} {
-		for _, table := range []string{"numbers", "times", "odd_dates", "strings", "others", "one_column", "no_rows", "odd_columns"} {
+		for _, table := range []string{"numbers", "scaled", "times", "odd_dates", "strings", "others", "one_column", "no_rows", "odd_columns"} {
 			dir := fmt.Sprintf("%s%d", table, i)
 			if out := b.run("import --table " + table + " --target-dir " + dir + " " + flags); strings.Contains(out, "sqimport: ") {
 				t.Fatal(out)

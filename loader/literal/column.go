@@ -3,9 +3,11 @@
 // Its output is a field of LOAD DATA's default format, with bytes in hexadecimal. AppendSQL turns that into SQL.
 package literal
 
+
 import (
 	"bytes"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -86,6 +88,9 @@ func (c *Column) Append(dst, text []byte, how Spelling) ([]byte, error) {
 func (c *Column) checkText(text []byte) error {
 	if !utf8.Valid(text) {
 		return ErrEncoding
+	}
+	if c.Type == schema.SQLJSON && !json.Valid(text) {
+		return errors.New("is not JSON")
 	}
 	if c.Type == schema.SQLEnum || c.Type == schema.SQLSet {
 		// The server would take a number that is not a member as a position among the members.

@@ -38,6 +38,7 @@ func TestAppend(t *testing.T) {
 			"0": "0", "0.5": "0.5", "16777217": rounded, "3.14159265358979": rounded, "-3.4028235E38": "-3.4028234663852886e+38", "1e39": outOfRange,
 		}},
 		{column(schema.SQLFloat, 4, 1), Spelling{}, map[string]string{"1.25": rounded, "1000": outOfRange}},
+		{column(schema.SQLDouble, 10, 2), Spelling{}, map[string]string{"-1.1400000000000001": "-1.14", "1.1400000000001": rounded}},
 		{column(schema.SQLBit, 9, 0), Spelling{}, map[string]string{"511": "01ff", "512": outOfRange}},
 		{column(schema.SQLYear, 0, 0), Spelling{}, map[string]string{"0": "0000", "2155": "2155", "24": "is not a year from 1901 to 2155"}},
 		{column(schema.SQLDate, 0, 0), Spelling{}, map[string]string{

@@ -147,6 +147,9 @@ func (c *Column) appendNumber(dst, text []byte, reading Reading) ([]byte, error)
 		return dst, errors.New("is not a number")
 	}
 	bounded := c.Type == schema.SQLDecimal || c.isFloat() && c.Precision > 0
+	if bounded && c.Type == schema.SQLDouble && len(n.digits) > 15 && n.scale() > c.Scale {
+		n = n.withoutNoise()
+	}
 	switch {
 	case n.negative && len(n.digits) > 0 && (c.Unsigned || c.Type == schema.SQLBit), bounded && n.point > c.Precision-c.Scale:
 		return dst, c.outOfRange()
@@ -158,6 +161,15 @@ func (c *Column) appendNumber(dst, text []byte, reading Reading) ([]byte, error)
 		return n.appendPlain(dst), nil
 	}
 	return c.appendInteger(dst, n)
+}
+
+// withoutNoise rounds to the 15 digits that every DOUBLE holds. A DOUBLE(10,2) stores 1.14 as 1.1400000000000001, and must take that back.
+func (n number) withoutNoise() number {
+	f, err := strconv.ParseFloat(string(n.appendPlain(nil)), 64)
+	if rounded, _ := parseNumber(nil, strconv.AppendFloat(nil, f, 'e', 14, 64), DecimalPoint); err == nil && len(rounded.digits) < 15 {
+		return rounded
+	}
+	return n
 }
 
 func (c *Column) outOfRange() error { return fmt.Errorf("is out of range for %s", c.Declared) }

@@ -5,6 +5,7 @@
 Writes WAREHOUSE.json: for each table its column types and rows, or the error that it gave.
 """
 import json
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -29,10 +30,11 @@ def read(spark, database, table):
         rows = frame.selectExpr(*(as_text(*column) for column in frame.dtypes)).collect()
         return {"names": frame.columns, "types": [kind for _, kind in frame.dtypes], "rows": [list(row) for row in rows]}
     except Exception as error:  # reported by the Go test, table by table
-        return {"error": str(error)[:1000]}
+        return {"error": str(error)[:500]}
 
 
 def main():
+    os.environ.pop("SPARK_HOME", None)  # use the Spark that came with this pyspark
     spark = (
         SparkSession.builder.master("local[2]")
         .config("spark.ui.enabled", "false")

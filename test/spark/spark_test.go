@@ -23,17 +23,26 @@ import (
 // sakilaVariable names MySQL's Sakila sample database as one SQL file, which may be gzipped.
 const sakilaVariable = "SQIMPORT_TEST_SAKILA"
 
-var layouts = []struct{ name, flags string }{
+type layout struct{ name, flags string }
+
+// layouts lacks zstd text, which Hadoop reads only through a native library that pyspark does not have.
+var layouts = []layout{
 	{"text", ""},
 	{"text-gzip", "--compression-codec gzip"},
 	{"text-snappy", "--compression-codec snappy"},
-	{"text-zstd", "--compression-codec zstd"},
-	{"text-bzip2", "--compression-codec bzip2"},
-	{"text-deflate", "--compression-codec deflate"},
 	{"parquet-snappy", "--as-parquetfile"},
 	{"parquet-gzip", "--as-parquetfile --compression-codec gzip"},
 	{"parquet-zstd", "--as-parquetfile --compression-codec zstd"},
 	{"avro", "--as-avrodatafile"},
+}
+
+// rarerLayouts are tried on the table of types alone.
+var rarerLayouts = []layout{
+	{"text-bzip2", "--compression-codec bzip2"},
+	{"text-deflate", "--compression-codec deflate"},
+	{"text-lz4", "--compression-codec lz4"},
+	{"parquet-int64", "--as-parquetfile --parquet-int64-timestamps --compression-codec none"},
+	{"avro-logical-snappy", "--as-avrodatafile --avro-logical-types --compression-codec snappy"},
 }
 
 // reading is what read.py writes for a warehouse.
@@ -49,19 +58,20 @@ type sparkTable struct {
 }
 
 func TestSparkReadsWhatMySQLHolds(t *testing.T) {
-	server, work := testdb.Private(t), t.TempDir()
-	databases := []string{"types"}
+	// Sakila's views use GROUP_CONCAT with no order, which then depends on the sort buffer. This one is large enough for every session to keep it.
+	server, work := testdb.Private(t, "--sort-buffer-size=256M"), t.TempDir()
+	databases := map[string][]layout{"types": slices.Concat(layouts, rarerLayouts)}
 	check(t, server.LoadScript("", "CREATE DATABASE types CHARACTER SET utf8mb4;"))
 	check(t, server.LoadFile("types", "../../testdata/types.sql"))
 	if path := os.Getenv(sakilaVariable); path != "" {
 		check(t, server.LoadFile("", path))
-		databases = append(databases, "sakila")
+		databases["sakila"] = layouts
 	}
 
 	binary := filepath.Join(work, "sqimport")
 	check(t, tool.Run(exec.Command("go", "build", "-o", binary, "../../cmd/sqimport")))
 	var dirs []string
-	for _, database := range databases {
+	for database, layouts := range databases {
 		for _, l := range layouts {
 			dir := filepath.Join(work, database+"-"+l.name)
 			args := []string{"import-all-tables", "--connect", "jdbc:mysql://" + server.Addr + "/" + database, "--username", "root", "--warehouse-dir", dir, "-m", "4"}
@@ -71,9 +81,10 @@ func TestSparkReadsWhatMySQLHolds(t *testing.T) {
 	}
 	runSpark(t, work, dirs)
 
-	for i, dir := range dirs {
+	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
-			db := server.Open(databases[i/len(layouts)])
+			database, _, _ := strings.Cut(filepath.Base(dir), "-")
+			db := server.Open(database)
 			defer db.Close() //nolint:errcheck // only read
 			compareWarehouse(t, db, dir)
 		})
@@ -88,7 +99,7 @@ func runSpark(t *testing.T, work string, dirs []string) {
 	python := filepath.Join(prefix, "bin", "python")
 	cmd := exec.CommandContext(t.Context(), python, append([]string{script}, dirs...)...)
 	cmd.Dir = work
-	cmd.Env = append(os.Environ(), "TZ=UTC", "LC_ALL=C.UTF-8", "SPARK_LOCAL_IP=127.0.0.1", "SPARK_HOME=", "PYSPARK_PYTHON="+python,
+	cmd.Env = append(os.Environ(), "TZ=UTC", "LC_ALL=C.UTF-8", "SPARK_LOCAL_IP=127.0.0.1", "PYSPARK_PYTHON="+python,
 		"JAVA_HOME="+filepath.Join(prefix, "lib", "jvm"), "PATH="+filepath.Dir(python)+":"+os.Getenv("PATH"))
 	check(t, tool.Run(cmd))
 }

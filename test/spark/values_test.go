@@ -41,6 +41,10 @@ func fromSpark(sqlType, sparkType, text string) string {
 		text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
 	case sparkType == "boolean":
 		text = map[string]string{"false": "0", "true": "1"}[text]
+	case sparkType == "bigint" && sqlType == "time":
+		if millis, err := strconv.ParseInt(strings.TrimPrefix(text, "-"), 10, 64); err == nil {
+			text = fmt.Sprintf("%s%02d:%02d:%02d.%03d", strings.TrimRight(text, "0123456789"), millis/3600e3, millis/60e3%60, millis/1e3%60, millis%1e3)
+		}
 	case sparkType == "bigint" && isDate(sqlType): // Sqoop's Avro schema holds milliseconds
 		if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
 			text = time.UnixMilli(millis).UTC().Format("2006-01-02 15:04:05.000")
