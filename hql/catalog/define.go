@@ -169,16 +169,25 @@ func deriveLayout(t *schema.Table) error {
 			return fmt.Errorf("the compression %s is not supported", name)
 		}
 	}
+	for key, lines := range map[string]*int{"skip.header.line.count": &l.SkipHeader, "skip.footer.line.count": &l.SkipFooter} {
+		text, _ := Property(t, key)
+		n, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 31)
+		if *lines = int(n); err != nil {
+			return fmt.Errorf("%s must be a number of lines, not %q", key, text)
+		}
+	}
+	lenient, _ := Property(t, "ignore.malformed.json")
+	l.IgnoreMalformed = strings.EqualFold(lenient, "true")
 	l.LogicalDecimals, l.LogicalTimes = l.Format == schema.Avro, l.Format == schema.Avro
 	switch l.Format {
 	case schema.Text:
 		return deriveDialect(t)
 	case schema.OpenCSV:
-		character := func(key, otherwise string) string {
+		character := func(key string) string {
 			v, _ := Property(t, key)
-			return cmp.Or(v, otherwise)[:1]
+			return v[:min(1, len(v))]
 		}
-		l.Dialect = schema.Dialect{Line: "\n", Field: character("separatorChar", ","), Enclose: character("quoteChar", `"`), Escape: character("escapeChar", `"`)}
+		l.Dialect = schema.Dialect{Field: character("separatorChar"), Enclose: character("quoteChar"), Escape: character("escapeChar")}
 	default:
 		l.Dialect = schema.Dialect{}
 	}

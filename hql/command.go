@@ -1,0 +1,38 @@
+package hql
+
+import (
+	"maps"
+	"os"
+	"strings"
+
+	"github.com/sqimport/sqimport/hql/syntax"
+)
+
+const maxSourceDepth = 32
+
+func (x *statement) command(c *syntax.Command) {
+	switch c.Name {
+	case "set":
+		x.set(c.Argument)
+	case "reset":
+		clear(x.settings)
+		maps.Copy(x.settings, x.options.Settings)
+	case "add", "delete", "list":
+		kind, _, _ := strings.Cut(strings.ToLower(strings.Join(strings.Fields(c.Argument), " ")), " ")
+		if kind = strings.TrimSuffix(kind, "s"); kind != "jar" && kind != "file" && kind != "archive" {
+			syntax.Fail(c.Pos, "expected JAR, FILE or ARCHIVE after %s", strings.ToUpper(c.Name))
+		}
+	case "reload":
+	case "quit", "exit":
+		x.ended = true
+	case "source":
+		if x.sourcing >= maxSourceDepth {
+			syntax.Fail(c.Pos, "SOURCE nests more than %d deep", maxSourceDepth)
+		}
+		x.sourcing++
+		defer func() { x.sourcing-- }()
+		check(x.Run(x.ctx, c.Argument, string(must(os.ReadFile(c.Argument)))))
+	default:
+		syntax.Fail(c.Pos, "the command %s is not supported", c.Name)
+	}
+}

@@ -1,0 +1,80 @@
+package hql
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sqimport/sqimport/hql/catalog"
+	"github.com/sqimport/sqimport/hql/store"
+	"github.com/sqimport/sqimport/hql/syntax"
+	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/schema"
+)
+
+// magic is how the files of a binary format begin.
+var magic = map[schema.Format]string{schema.ORC: "ORC", schema.Parquet: "PAR1", schema.Avro: "Obj\x01"}
+
+// load copies files into a table. Without LOCAL it then removes the originals, as Hive moves them.
+func (x *statement) load(s *syntax.Load) {
+	d := x.editTable(s.Table)
+	if d.Table.Handler != "" {
+		syntax.Fail(s.Table.Pos, "%s is keyed, so its rows must come from INSERT", d)
+	}
+	path := localPath(s.Pos, s.Path)
+	matches := []string{path}
+	if !must(storage.Exists(x.store.FS, path)) {
+		matches = slices.DeleteFunc(must(filepath.Glob(path)), func(match string) bool { return storage.Hidden(filepath.Base(match)) })
+	}
+	if len(matches) == 0 {
+		syntax.Fail(s.Pos, "no file matches %s", path)
+	}
+	values := x.partitionValues(s.Table.Pos, d.Table, s.Partition)
+	staged := must(d.Open(values, s.Overwrite))
+	dir := must(d.AddPartition(values, ""))
+	for _, match := range matches {
+		for _, file := range must(d.Catalog.Files(match)) {
+			if store.Contains(dir, file.Path) && !s.Local {
+				syntax.Fail(s.Pos, "%s is already in %s", file.Path, d)
+			}
+			check(x.copyFile(file, x.freeName(staged, filepath.Base(file.Path)), d.Table.Layout.Format))
+			if !s.Local {
+				x.afterwards = append(x.afterwards, func() error { return x.store.FS.RemoveAll(file.Path) })
+			}
+		}
+	}
+}
+
+// freeName returns a visible path in dir that is not in use, and keeps the name's extension, which tells its compression.
+func (x *statement) freeName(dir, name string) string {
+	if storage.Hidden(name) {
+		name = "file" + name
+	}
+	extension := filepath.Ext(name)
+	path := filepath.Join(dir, name)
+	for n := 1; must(storage.Exists(x.store.FS, path)); n++ {
+		path = filepath.Join(dir, fmt.Sprintf("%s_copy_%d%s", strings.TrimSuffix(name, extension), n, extension))
+	}
+	return path
+}
+
+func (x *statement) copyFile(file catalog.File, to string, format schema.Format) error {
+	in, err := x.store.FS.Open(file.Path)
+	if err != nil {
+		return err
+	}
+	defer in.Close() //nolint:errcheck // it is only read
+	start := make([]byte, len(magic[format]))
+	if _, err := in.ReadAt(start, 0); file.Size > 0 && (err != nil || string(start) != magic[format]) {
+		return fmt.Errorf("%s is not in the table's format, %s; load it into a text table and INSERT from that", file.Path, format)
+	}
+	out, err := x.store.FS.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}

@@ -1,0 +1,155 @@
+// Package hql runs HiveQL scripts on a warehouse.
+//
+// A statement goes down the packages below this one: syntax parses it, analyze resolves names and Hive's
+// types with udf into a plan, store attaches the files, lower writes DuckDB's SQL, and engine runs that.
+// Inside a statement, failures unwind with syntax.Fail; Run turns them into an *Error.
+package hql
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"time"
+
+	"github.com/sqimport/sqimport/hql/analyze"
+	"github.com/sqimport/sqimport/hql/catalog"
+	"github.com/sqimport/sqimport/hql/engine"
+	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/hql/store"
+	"github.com/sqimport/sqimport/hql/syntax"
+	"github.com/sqimport/sqimport/hql/udf"
+	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/internal/warehouse"
+)
+
+// Options configures a Session.
+type Options struct {
+	FS        storage.FS
+	Warehouse string
+	// Results receives rows, and Messages notes and the errors that Force passes over.
+	Results, Messages io.Writer
+	// Variables and Settings are the first values of the hivevar and hiveconf namespaces.
+	Variables, Settings map[string]string
+	Database            string
+	MemoryLimit         int64 // in bytes; 0 for the engine's default
+	// Force goes on after a statement fails, and Silent leaves out the notes.
+	Force, Silent bool
+	// Debug adds the engine's own words to its failures.
+	Debug bool
+}
+
+// Session is the state that a script builds up. It runs one statement at a time.
+type Session struct {
+	options             Options
+	out                 *bufio.Writer
+	store               *store.Store
+	engine              *engine.Engine // started by the first query that needs it
+	database            string
+	variables, settings map[string]string
+	macros              map[string]*syntax.CreateMacro
+	functions           map[string]string
+	sourcing            int // how many SOURCE commands are running
+	ended               bool
+}
+
+// Open starts a session.
+func Open(ctx context.Context, o Options) (*Session, error) {
+	if !engine.Available {
+		return nil, engine.ErrMissing
+	}
+	st, err := store.Open(o.FS, o.Warehouse)
+	if err != nil {
+		return nil, err
+	}
+	if err := warehouse.Recover(ctx, o.FS, st.Root); err != nil {
+		return nil, err
+	}
+	s := &Session{options: o, out: bufio.NewWriterSize(o.Results, 64<<10), store: st, database: cmp.Or(o.Database, catalog.DefaultDatabase),
+		variables: map[string]string{}, settings: map[string]string{}, macros: map[string]*syntax.CreateMacro{}, functions: map[string]string{}}
+	maps.Copy(s.variables, o.Variables)
+	for key, value := range o.Settings {
+		if err := s.configure(key, value); err != nil {
+			return nil, err
+		}
+	}
+	_, err = st.Catalog.RequireDatabase(s.database)
+	return s, err
+}
+
+// Close frees the engine and removes the temporary tables.
+func (s *Session) Close() error {
+	if s.engine != nil {
+		s.engine.Close()
+	}
+	return s.store.Close()
+}
+
+// Run runs a script, which messages call by name. It stops at the first failure unless Force is set.
+func (s *Session) Run(ctx context.Context, name, script string) error {
+	failures := 0
+	for _, chunk := range syntax.Split(script) {
+		if s.ended {
+			break
+		}
+		err := s.runChunk(ctx, name, chunk)
+		if ctx.Err() != nil {
+			return errors.Join(context.Cause(ctx), s.out.Flush())
+		}
+		if err != nil && !s.options.Force {
+			return err
+		} else if err != nil {
+			failures++
+			_, _ = fmt.Fprintln(s.options.Messages, err) // there is nowhere else to report to
+		}
+	}
+	if failures > 0 {
+		return fmt.Errorf("%s: %d of the statements failed", name, failures)
+	}
+	return nil
+}
+
+func (s *Session) runChunk(ctx context.Context, name string, chunk syntax.Chunk) error {
+	text, err := s.substitute(chunk.Text)
+	if err == nil {
+		chunk.Text = text
+		err = s.runStatement(ctx, text)
+	}
+	if err = cmp.Or(err, s.out.Flush()); err != nil {
+		return locate(err, name, chunk)
+	}
+	return nil
+}
+
+func (s *Session) runStatement(ctx context.Context, text string) (err error) {
+	tree, err := syntax.Parse(text)
+	if err != nil {
+		return err
+	}
+	x := &statement{Session: s, ctx: ctx, snapshot: s.store.Snapshot(ctx), scans: map[*plan.Scan]*catalog.Entry{}}
+	x.analyzer = &analyze.Analyzer{
+		Lookup: x.snapshot.Lookup, Scanned: func(scan *plan.Scan, e *catalog.Entry) { x.scans[scan] = e },
+		Env: &udf.Env{Database: s.database, Now: time.Now()}, Macros: s.macros, Functions: s.functions,
+		GroupByPosition: s.enabled("hive.groupby.position.alias") || s.enabled("hive.groupby.orderby.position.alias"),
+		OrderByPosition: s.enabled("hive.orderby.position.alias") || s.enabled("hive.groupby.orderby.position.alias"),
+	}
+	defer x.close()
+	defer func() {
+		if r := recover(); r != nil {
+			err = s.describe(&engine.Fault{Summary: "sqimport failed inside this statement, and changed nothing", Detail: fmt.Sprint(r)})
+		}
+	}()
+	defer syntax.Catch(&err)
+	x.execute(tree)
+	return x.commit()
+}
+
+// note tells the user something that is not a result.
+func (s *Session) note(format string, args ...any) {
+	if !s.options.Silent {
+		_, _ = fmt.Fprintf(s.options.Messages, "note: "+format+"\n", args...) // a lost note harms no result
+	}
+}

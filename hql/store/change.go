@@ -1,0 +1,241 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/sqimport/sqimport/hql/catalog"
+	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/internal/warehouse"
+)
+
+// Change is the writes of one statement. Each directory that it touches is locked and copied by
+// hard links; the statement edits the copy as it likes, and Commit swaps all the copies in.
+type Change struct {
+	store  *Store
+	ctx    context.Context
+	txn    *warehouse.Txn
+	stages map[string]*warehouse.Stage // by directory
+	drafts []*Draft
+}
+
+// Change starts a change. Always call Close.
+func (s *Store) Change(ctx context.Context) (*Change, error) {
+	txn, err := warehouse.Begin(ctx, s.FS, s.Root)
+	return &Change{store: s, ctx: ctx, txn: txn, stages: map[string]*warehouse.Stage{}}, err
+}
+
+// Close discards what was not committed.
+func (c *Change) Close() { c.txn.Close() }
+
+// Commit publishes the change.
+func (c *Change) Commit() error {
+	for _, d := range c.drafts {
+		if err := d.finish(); err != nil {
+			return err
+		}
+	}
+	return c.txn.Commit(c.ctx)
+}
+
+// stage locks dir and returns its next version, which starts empty.
+func (c *Change) stage(dir string) (*warehouse.Stage, error) {
+	if Contains(dir, c.store.Root) {
+		return nil, fmt.Errorf("%s holds the warehouse, and cannot be replaced", dir)
+	}
+	for other := range c.stages {
+		if Contains(dir, other) || Contains(other, dir) {
+			return nil, fmt.Errorf("one statement cannot change both %s and %s", dir, other)
+		}
+	}
+	stage, err := c.txn.Stage(c.ctx, dir)
+	if err == nil {
+		c.stages[dir] = stage
+	}
+	return stage, err
+}
+
+// Dir returns the editable copy of a directory, which need not exist.
+func (c *Change) Dir(dir string) (string, error) {
+	for target, stage := range c.stages {
+		if Contains(target, dir) {
+			below, _ := filepath.Rel(target, dir)
+			return filepath.Join(stage.Dir(), below), nil
+		}
+	}
+	stage, err := c.stage(dir)
+	if err != nil {
+		return "", err
+	}
+	return stage.Dir(), stage.Keep(func(string) bool { return true })
+}
+
+// Replace returns an empty directory that takes the place of dir.
+func (c *Change) Replace(dir string) (string, error) {
+	stage, err := c.stage(dir)
+	if err != nil {
+		return "", err
+	}
+	return stage.Dir(), nil
+}
+
+// Remove deletes a directory with all that it holds.
+func (c *Change) Remove(dir string) error {
+	for target, stage := range c.stages {
+		if target == dir {
+			stage.Remove()
+			return nil
+		}
+		if Contains(target, dir) {
+			staged, _ := c.Dir(dir)
+			return c.store.FS.RemoveAll(staged)
+		}
+	}
+	stage, err := c.stage(dir)
+	if err == nil {
+		stage.Remove()
+	}
+	return err
+}
+
+// Move gives a directory's files another directory, and deletes the first.
+func (c *Change) Move(from, to string) error {
+	staged, err := c.Dir(to)
+	if err != nil {
+		return err
+	}
+	fsys := c.store.FS
+	if err := fsys.MkdirAll(staged); err != nil {
+		return err
+	}
+	err = warehouse.Walk(fsys, from, func(name string, isDir bool) (bool, error) {
+		if isDir {
+			return true, fsys.MkdirAll(filepath.Join(staged, name))
+		}
+		return false, fsys.Link(filepath.Join(from, name), filepath.Join(staged, name))
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return c.Remove(from)
+}
+
+// Draft is the next version of a table or view. Edit its Entry freely: Commit writes the declaration.
+type Draft struct {
+	*catalog.Entry
+	Catalog *catalog.Catalog
+	change  *Change
+	before  string
+	dropped bool
+}
+
+// Create starts an entry that is new, and whose Dir is set.
+func (c *Change) Create(e *catalog.Entry) (*Draft, error) {
+	staged, err := c.Dir(e.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if taken, err := storage.Exists(c.store.FS, filepath.Join(staged, catalog.TableFile)); err != nil || taken {
+		return nil, errors.Join(err, fmt.Errorf("%s already exists", e))
+	}
+	d := c.draft(e, "")
+	if e.DataDir = e.Dir; e.Table.Location != "" {
+		e.DataDir = d.Catalog.Path(e.Table.Location)
+	}
+	if !e.Table.External {
+		// Dropping a managed table deletes its directory, so it must not adopt someone's files.
+		for _, dir := range []string{e.Dir, e.DataDir} {
+			if files, _ := d.Catalog.Files(dir); len(files) > 0 {
+				return nil, fmt.Errorf("%s already holds files; declare the table EXTERNAL, or choose another name or LOCATION", dir)
+			}
+		}
+	}
+	return d, nil
+}
+
+// Edit locks an existing entry.
+func (c *Change) Edit(e *catalog.Entry) (*Draft, error) {
+	if i := slices.IndexFunc(c.drafts, func(d *Draft) bool { return d.Dir == e.Dir }); i >= 0 {
+		return c.drafts[i], nil
+	}
+	if _, err := c.Dir(e.Dir); err != nil {
+		return nil, err
+	}
+	locked, err := c.store.CatalogOf(e).Lookup(e.Table.Database, e.Table.Name)
+	if err != nil {
+		return nil, err
+	}
+	return c.draft(locked, locked.Script()), nil
+}
+
+func (c *Change) draft(e *catalog.Entry, before string) *Draft {
+	d := &Draft{Entry: e, Catalog: c.store.CatalogOf(e), change: c, before: before}
+	c.drafts = append(c.drafts, d)
+	return d
+}
+
+func (d *Draft) finish() error {
+	script := d.Script()
+	if d.dropped || script == d.before {
+		return nil
+	}
+	staged, err := d.change.Dir(d.Dir)
+	if err != nil {
+		return err
+	}
+	return storage.WriteFile(d.change.store.FS, filepath.Join(staged, catalog.TableFile), []byte(script))
+}
+
+func (d *Draft) imported() (bool, error) {
+	m, err := warehouse.ReadManifest(d.change.store.FS, d.Dir)
+	return m != nil, err
+}
+
+// OwnsData reports whether dropping the table or a partition deletes its files.
+func (d *Draft) OwnsData() bool { return !d.Table.External && d.View == nil }
+
+// Drop removes the entry, and the data if it is the table's own.
+func (d *Draft) Drop() error {
+	c := d.change
+	d.dropped = true
+	if imported, _ := d.imported(); imported {
+		c.txn.UpdateIndex()
+	}
+	if !d.OwnsData() {
+		if files, err := d.Catalog.Files(d.Dir); err != nil || len(files) > 0 {
+			staged, _ := c.Dir(d.Dir)
+			return errors.Join(err, c.store.FS.RemoveAll(filepath.Join(staged, catalog.TableFile)))
+		}
+		return c.Remove(d.Dir)
+	}
+	for _, p := range d.Declared {
+		if dir := d.Catalog.Path(p.Location); p.Location != "" && !Contains(d.DataDir, dir) {
+			if err := c.Remove(dir); err != nil {
+				return err
+			}
+		}
+	}
+	return errors.Join(c.Remove(d.DataDir), c.Remove(d.Dir))
+}
+
+// Rename moves the entry, with any data beside it, to a name that is free.
+func (d *Draft) Rename(database, name string) error {
+	dir, err := d.Catalog.TableDir(database, name)
+	if err != nil {
+		return err
+	}
+	if files, _ := d.Catalog.Files(dir); len(files) > 0 {
+		return fmt.Errorf("%s already holds files", dir)
+	}
+	if imported, _ := d.imported(); imported {
+		return fmt.Errorf("%s is kept by an import under its name; copy it with CREATE TABLE ... AS SELECT", d)
+	}
+	from := d.Dir
+	d.Dir = dir
+	d.SetName(database, name)
+	return d.change.Move(from, dir)
+}

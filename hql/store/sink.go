@@ -1,0 +1,222 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sqimport/sqimport/hql/catalog"
+	"github.com/sqimport/sqimport/hql/udf"
+	"github.com/sqimport/sqimport/internal/batch"
+	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/merge"
+	"github.com/sqimport/sqimport/internal/reader"
+	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/internal/warehouse"
+	"github.com/sqimport/sqimport/schema"
+	"github.com/sqimport/sqimport/writer"
+)
+
+// Sink writes rows into a table, a new file for each partition that they belong to.
+type Sink struct {
+	// MaxPartitions bounds the partitions, each of which has a file open.
+	MaxPartitions int
+
+	ctx   context.Context
+	fsys  storage.FS
+	table *schema.Table
+	open  func(values []string) (dir string, err error)
+	parts map[string]*part
+}
+
+type part struct {
+	dir     string
+	file    *writer.File
+	pending *batch.Batch
+}
+
+// Sink returns a sink whose rows have the table's columns and then its partition keys. With overwrite
+// they replace the partitions that they go to. A keyed table instead replaces the rows that have their keys.
+func (d *Draft) Sink(overwrite bool) *Sink {
+	return d.change.newSink(d.Table, func(values []string) (string, error) { return d.Open(values, overwrite && d.Table.Handler == "") })
+}
+
+// DirectorySink returns a sink that replaces a directory with files laid out like the table's.
+func (c *Change) DirectorySink(dir string, t *schema.Table) *Sink {
+	return c.newSink(t, func([]string) (string, error) { return c.Replace(dir) })
+}
+
+func (c *Change) newSink(t *schema.Table, open func([]string) (string, error)) *Sink {
+	return &Sink{MaxPartitions: 1, ctx: c.ctx, fsys: c.store.FS, table: t, open: open, parts: map[string]*part{}}
+}
+
+// Touch makes a partition exist, and be overwritten, even if no row goes to it.
+func (s *Sink) Touch(values []string) error {
+	_, err := s.part(values)
+	return err
+}
+
+func (s *Sink) part(values []string) (*part, error) {
+	name := catalog.PartitionName(s.table.PartitionKeys, values)
+	if p := s.parts[name]; p != nil {
+		return p, nil
+	}
+	if len(s.parts) >= s.MaxPartitions {
+		return nil, fmt.Errorf("the rows go to more than %d partitions; raise hive.exec.max.dynamic.partitions", s.MaxPartitions)
+	}
+	dir, err := s.open(values)
+	if err != nil {
+		return nil, err
+	}
+	s.parts[name] = &part{dir: dir, pending: batch.New(s.table.Columns)}
+	return s.parts[name], nil
+}
+
+// Write takes a batch of rows.
+func (s *Sink) Write(b *batch.Batch) error {
+	keys := b.Columns[len(s.table.Columns):]
+	rows := &batch.Batch{Columns: b.Columns[:len(s.table.Columns)], Rows: b.Rows}
+	for start, end := 0, 0; start < b.Rows; start = end {
+		for end = start + 1; end < b.Rows && sameKeys(keys, start, end); {
+			end++
+		}
+		values := make([]string, len(keys))
+		for i := range keys {
+			values[i] = udf.PartitionText(&keys[i], start, catalog.DefaultPartition)
+		}
+		p, err := s.part(values)
+		if err != nil {
+			return err
+		}
+		if end-start == b.Rows && p.pending.Rows == 0 {
+			return s.write(p, rows)
+		}
+		for row := start; row < end; row++ {
+			p.pending.AppendRow(rows, row)
+		}
+		if p.pending.Full() {
+			if err := s.flush(p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func sameKeys(keys []batch.Vector, i, j int) bool {
+	for k := range keys {
+		if udf.Compare(&keys[k], i, &keys[k], j) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Sink) flush(p *part) error {
+	defer p.pending.Reset()
+	if p.pending.Rows == 0 {
+		return nil
+	}
+	return s.write(p, p.pending)
+}
+
+func (s *Sink) write(p *part, rows *batch.Batch) (err error) {
+	if p.file == nil {
+		if p.file, err = s.create(p.dir); err != nil {
+			return err
+		}
+	}
+	return p.file.Write(rows)
+}
+
+// create starts a file whose name sorts after those of earlier inserts.
+func (s *Sink) create(dir string) (*writer.File, error) {
+	entries, err := s.fsys.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	next := 0
+	for _, entry := range entries {
+		number, _, _ := strings.Cut(entry.Name(), "_")
+		if n, err := strconv.Atoi(number); err == nil {
+			next = max(next, n+1)
+		}
+	}
+	return writer.Create(s.fsys, dir, fmt.Sprintf("%06d_0", next), s.table)
+}
+
+// Close completes the files.
+func (s *Sink) Close() error {
+	for _, p := range s.parts {
+		if err := s.flush(p); err != nil {
+			return err
+		}
+		if p.file == nil {
+			continue
+		}
+		written, err := p.file.Close()
+		if err == nil && s.table.Handler != "" {
+			err = s.upsert(p.dir, written.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Abort closes the files of a sink that failed. It does nothing after Close, so it can be deferred.
+func (s *Sink) Abort() {
+	for _, p := range s.parts {
+		if p.file != nil {
+			p.file.Abort()
+		}
+	}
+}
+
+// upsert rewrites the files in dir that hold rows which the fresh file replaces.
+func (s *Sink) upsert(dir, fresh string) error {
+	names, err := warehouse.DataFiles(s.fsys, dir)
+	if err != nil {
+		return err
+	}
+	names = append(slices.DeleteFunc(names, func(name string) bool { return name == fresh }), fresh)
+	parts := make([]merge.Part, len(names))
+	for i, name := range names {
+		parts[i] = func(wanted []bool) (format.Decoder, error) {
+			return reader.Open(s.fsys, filepath.Join(dir, name), s.table.Columns, s.table.Layout, wanted)
+		}
+	}
+	last := len(parts) - 1
+	oldDrops, freshDrops, err := merge.Plan(s.ctx, merge.Options{Columns: s.table.Columns, Key: []int{0}}, parts[:last], parts[last:])
+	for i, drops := range append(oldDrops, freshDrops...) {
+		if err == nil && drops.Count() > 0 {
+			err = errors.Join(s.copyKept(dir, parts[i], drops), s.fsys.RemoveAll(filepath.Join(dir, names[i])))
+		}
+	}
+	return err
+}
+
+func (s *Sink) copyKept(dir string, source merge.Part, drops merge.Drops) error {
+	if drops.Count() == drops.Rows {
+		return nil
+	}
+	file, err := s.create(dir)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	decoder, err := source(nil)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(drops.Filter(decoder, s.table.Columns, file.Write), decoder.Close()); err != nil {
+		return err
+	}
+	_, err = file.Close()
+	return err
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/sqimport/sqimport/hql/catalog"
+	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/batch"
+	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/reader"
+	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/schema"
+)
+
+// splitBytes is how much of a file of lines one thread takes at a time.
+const splitBytes = 8 << 20
+
+// fileSource is the plan.Source of a table that Go decodes.
+type fileSource struct {
+	fsys      storage.FS
+	table     *schema.Table
+	splits    []split
+	bytes     int64
+	malformed *atomic.Int64
+}
+
+// split is a file, or the rows that start in a range of it.
+type split struct {
+	path     string
+	from, to int64 // both 0 for the whole file
+	keys     []*plan.Const
+}
+
+func (s *fileSource) add(f catalog.File, keys []*plan.Const) {
+	s.bytes += f.Size
+	if f.Size <= splitBytes || !reader.Splittable(f.Path, s.table.Columns, s.table.Layout) {
+		s.splits = append(s.splits, split{path: f.Path, keys: keys})
+		return
+	}
+	for from := int64(0); from < f.Size; from += splitBytes {
+		s.splits = append(s.splits, split{path: f.Path, from: from, to: from + splitBytes, keys: keys})
+	}
+}
+
+func (s *fileSource) Splits() int { return len(s.splits) }
+
+func (s *fileSource) Estimate() int64 {
+	const bytesPerField = 8
+	return 1 + s.bytes/int64(bytesPerField*max(1, len(s.table.Columns)))
+}
+
+func (s *fileSource) Open(index int, wanted []int) (format.Decoder, error) {
+	part, columns := s.splits[index], s.table.Columns
+	flags := make([]bool, len(columns))
+	for i := range flags {
+		_, flags[i] = slices.BinarySearch(wanted, i)
+	}
+	d := &projection{source: s, keys: part.keys, wanted: wanted, stored: batch.New(columns)}
+	var err error
+	if part.to == 0 {
+		d.Decoder, err = reader.Open(s.fsys, part.path, columns, s.table.Layout, flags)
+	} else {
+		d.Decoder, err = reader.OpenRange(s.fsys, part.path, columns, s.table.Layout, flags, part.from, part.to)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// projection picks the wanted columns of a file's batches, and fills in the partition keys.
+type projection struct {
+	format.Decoder
+	source *fileSource
+	keys   []*plan.Const
+	wanted []int
+	stored *batch.Batch
+}
+
+func (p *projection) Read(b *batch.Batch) error {
+	if err := p.Decoder.Read(p.stored); err != nil {
+		return err
+	}
+	b.Rows = p.stored.Rows
+	for i, column := range p.wanted {
+		v := &b.Columns[i]
+		if column < len(p.stored.Columns) {
+			*v = p.stored.Columns[column]
+			continue
+		}
+		v.Reset()
+		for range b.Rows {
+			v.AppendFrom(&p.keys[column-len(p.stored.Columns)].Vector, 0)
+		}
+	}
+	return nil
+}
+
+func (p *projection) Close() error {
+	if lenient, ok := p.Decoder.(format.Lenient); ok {
+		p.source.malformed.Add(lenient.Malformed())
+	}
+	return p.Decoder.Close()
+}

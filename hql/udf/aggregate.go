@@ -1,0 +1,99 @@
+package udf
+
+import (
+	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/schema"
+)
+
+func aggregateFunctions() []Function {
+	const (
+		number = "primitive"
+		spread = "double -> double"
+		paired = "double, double -> double"
+	)
+	functions := []Function{
+		{Names: "count", Signatures: "any... -> bigint", Help: "The number of rows in which no argument is NULL; count(*) counts all.", Bind: count},
+		{Names: "sum", Signatures: number, Help: "The sum.", Bind: sum},
+		{Names: "avg", Signatures: number, Help: "The mean.", Bind: average},
+		{Names: "min", Signatures: "any", Help: "The smallest value.", Bind: func(c *Call) plan.Expr { return c.returns(c.typeOf(0)).aggregate("min($1)") }},
+		{Names: "max", Signatures: "any", Help: "The largest value.", Bind: func(c *Call) plan.Expr { return c.returns(c.typeOf(0)).aggregate("max($1)") }},
+		{Names: "collect_list", Signatures: "any", Help: "An array of the values that are not NULL.", Bind: collect},
+		{Names: "collect_set", Signatures: "any", Help: "An array of the distinct values that are not NULL.", Bind: func(c *Call) plan.Expr {
+			c.Distinct = true
+			return collect(c)
+		}},
+		{Names: "variance var_pop", Signatures: spread, Help: "Variance of a population.", SQL: "var_pop($D$1)"},
+		{Names: "var_samp", Signatures: spread, Help: "Variance of a sample.", SQL: "var_samp($D$1)"},
+		{Names: "stddev std stddev_pop", Signatures: spread, Help: "Standard deviation of a population.", SQL: "stddev_pop($D$1)"},
+		{Names: "stddev_samp", Signatures: spread, Help: "Standard deviation of a sample.", SQL: "stddev_samp($D$1)"},
+		{Names: "covar_pop", Signatures: paired, Help: "Covariance of a population.", SQL: "covar_pop($D$*)"},
+		{Names: "covar_samp", Signatures: paired, Help: "Covariance of a sample.", SQL: "covar_samp($D$*)"},
+		{Names: "corr", Signatures: paired, Help: "Pearson's correlation.", Bind: func(c *Call) plan.Expr {
+			return c.then("defined", doubleType, c.aggregate("corr($D$*)")).sql("nullif($1, CAST('NaN' AS DOUBLE))")
+		}},
+		{Names: Grouping, Signatures: "any, any... -> bigint", Help: "A bit for each key, set if this row's grouping set leaves the key out.", SQL: "grouping($*)"},
+	}
+	return ofKind(Aggregate, functions)
+}
+
+// Grouping names the aggregate whose arguments are keys of the grouping, not values of its rows.
+const Grouping = "grouping"
+
+func ofKind(kind Kind, functions []Function) []Function {
+	for i := range functions {
+		functions[i].Kind = kind
+	}
+	return functions
+}
+
+func count(c *Call) plan.Expr {
+	switch len(c.Args) {
+	case 0:
+		return c.aggregate("count(*)")
+	case 1:
+		return c.aggregate("count($D$1)")
+	}
+	return c.aggregate("count($Drow($*)) FILTER (WHERE " + placeholders(1, len(c.Args), " IS NOT NULL AND ") + " IS NOT NULL)")
+}
+
+// summands converts what sum and avg read as doubles.
+func (c *Call) summands() schema.Type {
+	switch k := c.kind(0); {
+	case k.IsText() || k == schema.Timestamp || k == schema.Void || k == schema.Float:
+		c.convert(doubleType)
+	case !k.IsNumeric():
+		c.fail("expected a number, not a %s", k)
+	}
+	return c.typeOf(0)
+}
+
+func sum(c *Call) plan.Expr {
+	t := c.summands()
+	if t.Kind == schema.Double {
+		return c.returns(t).aggregate("sum($D$1)")
+	}
+	exact := c.returns(schema.DecimalOf(schema.MaxPrecision, t.Scale)).aggregate("sum($D$1)")
+	if t.Kind == schema.Decimal {
+		return Cast(c.Pos, exact, schema.DecimalOf(min(t.Precision+10, schema.MaxPrecision), t.Scale))
+	}
+	return c.then("wrap", bigintType, exact).rows(func(r *Row) { r.setInt(int64(r.decimal(0).Lo)) })
+}
+
+func average(c *Call) plan.Expr {
+	t := c.summands()
+	if t.Kind != schema.Decimal {
+		return c.returns(doubleType).aggregate("avg($D$1)")
+	}
+	whole := t.Precision - t.Scale
+	scale := min(t.Scale+4, schema.MaxPrecision-whole)
+	c.Name = "sum"
+	total := c.returns(schema.DecimalOf(schema.MaxPrecision, t.Scale)).aggregate("sum($D$1)")
+	c.Name = "count"
+	rows := c.returns(bigintType).aggregate("count($D$1)")
+	return c.then("avg", schema.DecimalOf(whole+scale, scale), total, rows).rows(decimalOperator("/", t.Scale, 0))
+}
+
+func collect(c *Call) plan.Expr {
+	values := c.returns(schema.ArrayOf(c.typeOf(0))).aggregate("list($D$1) FILTER (WHERE $1 IS NOT NULL)")
+	return c.then("or_empty", c.Result, values).sql("coalesce($1, CAST([] AS $T))")
+}

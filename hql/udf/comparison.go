@@ -1,0 +1,120 @@
+package udf
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/batch"
+	"github.com/sqimport/sqimport/schema"
+)
+
+func comparisonFunctions() []Function {
+	const two, truth = "any, any -> boolean", "boolean -> boolean"
+	return []Function{
+		{Names: "= ==", Signatures: two, Help: "Whether the operands are equal.", Bind: comparison("$1 = $2")},
+		{Names: "<> !=", Signatures: two, Help: "Whether the operands differ.", Bind: comparison("$1 <> $2")},
+		{Names: "<=>", Signatures: two, Help: "Like =, but true for two NULLs and false for one.", Bind: comparison("$1 IS NOT DISTINCT FROM $2")},
+		{Names: "<", Signatures: two, Help: "Less than.", Bind: comparison("$1 < $2")},
+		{Names: "<=", Signatures: two, Help: "At most.", Bind: comparison("$1 <= $2")},
+		{Names: ">", Signatures: two, Help: "Greater than.", Bind: comparison("$1 > $2")},
+		{Names: ">=", Signatures: two, Help: "At least.", Bind: comparison("$1 >= $2")},
+		{Names: "between", Signatures: "any, any, any -> boolean", Help: "a BETWEEN low AND high, both included.", Bind: comparison("$1 BETWEEN $2 AND $3")},
+		{Names: "in", Signatures: "any, any, any... -> boolean", Help: "Whether the first operand equals one of the others.",
+			Bind: func(c *Call) plan.Expr { return comparison("$1 IN (" + placeholders(2, len(c.Args), ", ") + ")")(c) }},
+		{Names: "and", Signatures: "boolean, boolean... -> boolean", Help: "Whether all the operands are true.", Bind: connective(" AND ")},
+		{Names: "or", Signatures: "boolean, boolean... -> boolean", Help: "Whether any operand is true.", Bind: connective(" OR ")},
+		{Names: "not !", Signatures: truth, Help: "The opposite.", SQL: "NOT $1"},
+		{Names: "isnull", Signatures: "any -> boolean", Help: "a IS NULL.", SQL: "$1 IS NULL"},
+		{Names: "isnotnull", Signatures: "any -> boolean", Help: "a IS NOT NULL.", SQL: "$1 IS NOT NULL"},
+		{Names: "istrue", Signatures: truth, Help: "a IS TRUE.", SQL: "$1 IS TRUE"},
+		{Names: "isnottrue", Signatures: truth, Help: "a IS NOT TRUE.", SQL: "$1 IS NOT TRUE"},
+		{Names: "isfalse", Signatures: truth, Help: "a IS FALSE.", SQL: "$1 IS FALSE"},
+		{Names: "isnotfalse", Signatures: truth, Help: "a IS NOT FALSE.", SQL: "$1 IS NOT FALSE"},
+		{Names: "greatest", Signatures: "primitive, primitive, primitive...", Help: "The largest argument, or NULL if any is NULL.", Bind: extreme(1)},
+		{Names: "least", Signatures: "primitive, primitive, primitive...", Help: "The smallest argument, or NULL if any is NULL.", Bind: extreme(-1)},
+	}
+}
+
+// placeholders returns those of the arguments first to last, counted from 1.
+func placeholders(first, last int, separator string) string {
+	var items []string
+	for n := first; n <= last; n++ {
+		items = append(items, fmt.Sprint("$", n))
+	}
+	return strings.Join(items, separator)
+}
+
+func connective(separator string) func(*Call) plan.Expr {
+	return func(c *Call) plan.Expr { return c.sql(placeholders(1, len(c.Args), separator)) }
+}
+
+func comparison(template string) func(*Call) plan.Expr {
+	return func(c *Call) plan.Expr {
+		c.Args = Comparable(c.Pos, c.Name, c.Args...)
+		// DuckDB puts NaN above every number, where Java finds it neither above nor below.
+		if slices.ContainsFunc(c.Args, isNaN) && strings.ContainsAny(c.Name[:1], "<>") && c.Name != "<>" && c.Name != "<=>" {
+			return c.rows(func(r *Row) { r.setBool(false) })
+		}
+		return c.sql(template)
+	}
+}
+
+func isNaN(e plan.Expr) bool {
+	c, ok := e.(*plan.Const)
+	return ok && c.Class == batch.Floats && c.Floats[0] != c.Floats[0]
+}
+
+func extreme(sign int) func(*Call) plan.Expr {
+	return func(c *Call) plan.Expr {
+		var t schema.Type
+		for i := range c.Args {
+			var ok bool
+			if t, ok = rule(forComparison).unify(t, c.typeOf(i)); !ok {
+				t = stringType
+				break
+			}
+		}
+		return c.convert(t).returns(t).rows(func(r *Row) {
+			best, at := r.entry(0)
+			for i := range r.args {
+				if v, j := r.entry(i); sign*Compare(v, j, best, at) > 0 {
+					best, at = v, j
+				}
+			}
+			r.out.AppendFrom(best, at)
+		})
+	}
+}
+
+// Compare orders entries of two vectors of one type, with NULL first and NaN last.
+func Compare(a *batch.Vector, i int, b *batch.Vector, j int) int {
+	if a.Nulls[i] || b.Nulls[j] {
+		return int(boolInt(b.Nulls[j]) - boolInt(a.Nulls[i]))
+	}
+	switch a.Class {
+	case batch.Ints:
+		return cmp.Compare(a.Ints[i], b.Ints[j])
+	case batch.Floats:
+		return cmp.Compare(-b.Floats[j], -a.Floats[i])
+	case batch.Wide:
+		return cmp.Or(cmp.Compare(a.Wide[i].Hi, b.Wide[j].Hi), cmp.Compare(a.Wide[i].Lo, b.Wide[j].Lo))
+	case batch.Bytes:
+		return bytes.Compare(a.BytesAt(i), b.BytesAt(j))
+	}
+	endA, endB := i+1, j+1
+	if a.Class == batch.List {
+		i, j, endA, endB = a.Offsets[i], b.Offsets[j], a.Offsets[i+1], b.Offsets[j+1]
+	}
+	for ; i < endA && j < endB; i, j = i+1, j+1 {
+		for c := range a.Children {
+			if order := Compare(&a.Children[c], i, &b.Children[c], j); order != 0 {
+				return order
+			}
+		}
+	}
+	return cmp.Compare(endA-i, endB-j)
+}

@@ -1,0 +1,83 @@
+package udf
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/schema"
+)
+
+func conditionalFunctions() []Function {
+	return []Function{
+		{Names: "if", Signatures: "boolean, any, any", Help: "The second argument if the first is true, and otherwise the third.", Bind: searchedCase},
+		{Names: "when", Signatures: "any, any, any...", Help: "CASE WHEN condition THEN value ... ELSE value END.", Bind: searchedCase},
+		{Names: "case", Signatures: "any, any, any, any...", Help: "CASE a WHEN b THEN value ... ELSE value END.", Bind: simpleCase},
+		{Names: "coalesce", Signatures: "any, any...", Help: "The first argument that is not NULL.", Bind: coalesce},
+		{Names: "nvl", Signatures: "any, any", Help: "The first argument, or the second if that is NULL.", Bind: coalesce},
+		{Names: "nullif", Signatures: "primitive, primitive", Help: "NULL if the arguments are equal, and otherwise the first.", Bind: nullIf},
+		{Names: "assert_true", Signatures: "boolean -> void", Help: "Fails the query unless the condition is true.", Bind: func(c *Call) plan.Expr {
+			return c.volatile(func(r *Row) {
+				if r.null(0) || r.int(0) == 0 {
+					r.fail("the assertion failed")
+				}
+			})
+		}},
+	}
+}
+
+// branches writes the WHEN and ELSE parts for the arguments from first on, and gives their values one type.
+func (c *Call) branches(first int) string {
+	var sql strings.Builder
+	var values []int
+	for i := first; i < len(c.Args); i += 2 {
+		if i+1 < len(c.Args) {
+			fmt.Fprintf(&sql, " WHEN $%d THEN $%d", i+1, i+2)
+		} else {
+			fmt.Fprintf(&sql, " ELSE $%d", i+1)
+		}
+		values = append(values, min(i+1, len(c.Args)-1))
+	}
+	c.Result = c.unite(values...)
+	return sql.String() + " END"
+}
+
+func searchedCase(c *Call) plan.Expr {
+	for i := 0; i+1 < len(c.Args); i += 2 {
+		if k := c.kind(i); k != schema.Boolean && k != schema.Void {
+			c.fail("a condition must be a boolean, not a %s", k)
+		}
+	}
+	return c.sql("CASE" + c.branches(0))
+}
+
+func simpleCase(c *Call) plan.Expr {
+	compared := []plan.Expr{c.Args[0]}
+	for i := 1; i+1 < len(c.Args); i += 2 {
+		compared = append(compared, c.Args[i])
+	}
+	for i, e := range Comparable(c.Pos, c.Name, compared...) {
+		c.Args[max(0, 2*i-1)] = e
+	}
+	return c.sql("CASE $1" + c.branches(1))
+}
+
+func coalesce(c *Call) plan.Expr { return c.returns(c.unite()).sql("coalesce($*)") }
+
+func nullIf(c *Call) plan.Expr {
+	if a, b := c.kind(0), c.kind(1); a.IsText() != b.IsText() && a != schema.Void && b != schema.Void {
+		c.fail("cannot mix %s and %s; cast one of them", a, b)
+	}
+	c.Args = []plan.Expr{c.Args[0], Apply(c.Pos, "=", c.Args...)}
+	return c.returns(c.typeOf(0)).sql("CASE WHEN $2 THEN NULL ELSE $1 END")
+}
+
+// Enforce returns a condition that is true, or else fails the query with a message because broken is true.
+func Enforce(broken plan.Expr, message string) plan.Expr {
+	c := &Call{Name: "constraint", Args: []plan.Expr{broken}, Result: booleanType}
+	return c.volatile(func(r *Row) {
+		if r.setBool(true); !r.null(0) && r.int(0) != 0 {
+			r.fail("%s", message)
+		}
+	})
+}

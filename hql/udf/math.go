@@ -1,0 +1,185 @@
+package udf
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"strconv"
+	"sync"
+
+	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/value"
+	"github.com/sqimport/sqimport/schema"
+)
+
+func mathFunctions() []Function {
+	const real, rounded = "double -> double", "numeric, int? | double, int?"
+	return []Function{
+		{Names: "abs", Signatures: "int -> int | bigint -> bigint | decimal | double -> double", Help: "Absolute value.", Bind: absolute},
+		{Names: "sign", Signatures: "double -> double | decimal -> int", Help: "-1, 0 or 1.", Row: sign},
+		{Names: "round", Signatures: rounded, Help: "Rounds to a number of places, halves away from zero.", Bind: round(halfUp)},
+		{Names: "bround", Signatures: rounded, Help: "Rounds to a number of places, halves to the even digit.", Bind: round(halfEven)},
+		{Names: "floor", Signatures: "decimal | double -> bigint", Help: "Rounds down to a whole number.", Bind: whole(math.Floor, downward)},
+		{Names: "ceil ceiling", Signatures: "decimal | double -> bigint", Help: "Rounds up to a whole number.", Bind: whole(math.Ceil, upward)},
+		{Names: "sqrt", Signatures: real, Help: "Square root; NULL below zero.", Row: func(r *Row) {
+			if !(r.float(0) < 0) {
+				r.setFloat(math.Sqrt(r.float(0)))
+			}
+		}},
+		{Names: "cbrt", Signatures: real, Help: "Cube root.", Row: unary(math.Cbrt)},
+		{Names: "exp", Signatures: real, Help: "e to a power.", Row: unary(math.Exp)},
+		{Names: "ln", Signatures: real, Help: "Natural logarithm; NULL unless the argument is positive.", Row: logarithm(math.Log)},
+		{Names: "log2", Signatures: real, Help: "Logarithm to base 2.", Row: logarithm(func(x float64) float64 { return math.Log(x) / math.Ln2 })},
+		{Names: "log10", Signatures: real, Help: "Logarithm to base 10.", Row: logarithm(log10)},
+		{Names: "log", Signatures: "double, double? -> double", Help: "Natural logarithm, or with two arguments that to the base given first.", Row: func(r *Row) {
+			if !r.has(1) {
+				logarithm(math.Log)(r)
+			} else if r.float(0) > 1 && r.float(1) > 0 {
+				r.setFloat(math.Log(r.float(1)) / math.Log(r.float(0)))
+			}
+		}},
+		{Names: "power pow", Signatures: "double, double -> double", Help: "A number to a power.", Row: func(r *Row) { r.setFloat(math.Pow(r.float(0), r.float(1))) }},
+		{Names: "sin", Signatures: real, Help: "Sine.", Row: unary(math.Sin)},
+		{Names: "cos", Signatures: real, Help: "Cosine.", Row: unary(math.Cos)},
+		{Names: "tan", Signatures: real, Help: "Tangent.", Row: unary(math.Tan)},
+		{Names: "asin", Signatures: real, Help: "Arc sine.", Row: unary(math.Asin)},
+		{Names: "acos", Signatures: real, Help: "Arc cosine.", Row: unary(math.Acos)},
+		{Names: "atan", Signatures: real, Help: "Arc tangent.", Row: unary(math.Atan)},
+		{Names: "degrees", Signatures: real, Help: "Radians to degrees.", Row: unary(func(x float64) float64 { return x * 180 / math.Pi })},
+		{Names: "radians", Signatures: real, Help: "Degrees to radians.", Row: unary(func(x float64) float64 { return x / 180 * math.Pi })},
+		{Names: "pi", Signatures: "-> double", Help: "The number π.", Row: func(r *Row) { r.setFloat(math.Pi) }},
+		{Names: "e", Signatures: "-> double", Help: "The number e.", Row: func(r *Row) { r.setFloat(math.E) }},
+		{Names: "factorial", Signatures: "int -> bigint", Help: "n!, for n from 0 to 20.", Row: func(r *Row) {
+			if n := r.int(0); 0 <= n && n <= 20 {
+				r.setInt(new(big.Int).MulRange(1, n).Int64())
+			}
+		}},
+		{Names: "rand", Signatures: "bigint? -> double", Help: "A random number in [0, 1). A seed gives Java's sequence.", Bind: random},
+	}
+}
+
+func unary(f func(float64) float64) func(*Row) { return func(r *Row) { r.setFloat(f(r.float(0))) } }
+
+func logarithm(f func(float64) float64) func(*Row) {
+	return func(r *Row) {
+		if !(r.float(0) <= 0) {
+			r.setFloat(f(r.float(0)))
+		}
+	}
+}
+
+// log10 is exact for powers of ten, as Java's is.
+func log10(x float64) float64 {
+	y := math.Log10(x)
+	if n := math.Round(y); math.Pow10(int(n)) == x {
+		return n
+	}
+	return y
+}
+
+func absolute(c *Call) plan.Expr {
+	switch k := c.kind(0); k {
+	case schema.Decimal, schema.Double:
+		return c.returns(c.typeOf(0)).sql("abs($1)")
+	default:
+		return c.rows(func(r *Row) { r.setInt(wrap(max(r.int(0), -r.int(0)), k)) })
+	}
+}
+
+func sign(r *Row) {
+	if r.out.Type.Kind == schema.Int {
+		r.setInt(int64(r.decimal(0).Big().Sign()))
+	} else {
+		r.setFloat(float64(boolInt(r.float(0) > 0) - boolInt(r.float(0) < 0)))
+	}
+}
+
+func whole(float func(float64) float64, mode rounding) func(*Call) plan.Expr {
+	return func(c *Call) plan.Expr {
+		t := c.typeOf(0)
+		if t.Kind != schema.Decimal {
+			return c.rows(func(r *Row) { r.setInt(truncate(float(r.float(0)), schema.BigInt)) })
+		}
+		return c.returns(schema.DecimalOf(min(t.Precision-t.Scale+1, schema.MaxPrecision), 0)).rows(func(r *Row) {
+			appendBig(r.out, mode.divide(r.decimal(0).Big(), powersOfTen()[t.Scale]), 0)
+		})
+	}
+}
+
+// places rounds n, of the given scale, to a number of places. The result has the same scale.
+func (away rounding) places(n *big.Int, scale, places int) *big.Int {
+	if places >= scale {
+		return n
+	}
+	if scale-places >= len(powersOfTen()) {
+		return n.SetInt64(0)
+	}
+	unit := powersOfTen()[scale-places]
+	return n.Mul(away.divide(n, unit), unit)
+}
+
+func round(mode rounding) func(*Call) plan.Expr {
+	return func(c *Call) plan.Expr {
+		t := c.typeOf(0)
+		switch c.Result = t; {
+		case t.Kind.IsInteger():
+			return c.rows(func(r *Row) {
+				r.setInt(wrap(mode.places(big.NewInt(r.int(0)), 0, int(r.intOr(1, 0))).Int64(), t.Kind))
+			})
+		case t.Kind != schema.Decimal:
+			return c.rows(func(r *Row) { appendFloat(r.out, mode.float(r.float(0), int(r.intOr(1, 0)))) })
+		}
+		places := int(c.constantInt(1, 0))
+		scale := min(max(places, 0), schema.MaxPrecision)
+		digits := t.Precision - t.Scale + scale + int(boolInt(places < t.Scale))
+		return c.returns(schema.DecimalOf(min(max(digits, 1), schema.MaxPrecision), scale)).rows(func(r *Row) {
+			appendBig(r.out, mode.places(r.decimal(0).Big(), t.Scale, places), t.Scale)
+		})
+	}
+}
+
+// float rounds the shortest decimal form of f, as Hive does, and not its binary value.
+func (away rounding) float(f float64, places int) float64 {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return f
+	}
+	var buffer [32]byte
+	text := strconv.AppendFloat(buffer[:0], f, 'e', -1, 64)
+	var digits value.Int128
+	scale := -1
+	for i, c := range text {
+		if c == 'e' {
+			exponent, _ := strconv.Atoi(view(text[i+1:]))
+			scale -= exponent
+			break
+		}
+		if c >= '0' {
+			digits, scale = digits.MulAdd(10, uint64(c-'0')), scale+1
+		}
+	}
+	n := away.places(digits.Big(), scale, places)
+	if n.Sign() == 0 {
+		return 0
+	}
+	rounded, _ := strconv.ParseFloat(n.String()+"e"+strconv.Itoa(-scale), 64)
+	return math.Copysign(rounded, f)
+}
+
+func random(c *Call) plan.Expr {
+	if len(c.Args) == 0 {
+		return c.volatile(func(r *Row) { r.setFloat(rand.Float64()) })
+	}
+	// The generator of java.util.Random.
+	const multiplier, mask = 0x5DEECE66D, 1<<48 - 1
+	var mu sync.Mutex
+	state := (c.constant(0).Ints[0] ^ multiplier) & mask
+	next := func(bits int) int64 {
+		state = (state*multiplier + 0xB) & mask
+		return state >> (48 - bits)
+	}
+	return c.volatile(func(r *Row) {
+		mu.Lock()
+		defer mu.Unlock()
+		r.setFloat(float64(next(26)<<27+next(27)) / (1 << 53))
+	})
+}
