@@ -1,9 +1,11 @@
 package hql
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/hql/plan"
@@ -87,7 +89,7 @@ func (x *statement) merge(s *syntax.Merge) {
 
 func (x *statement) editTransactional(name syntax.TableName) *store.Draft {
 	d := x.editTable(name)
-	if transactional, _ := strconv.ParseBool(d.Table.Properties["transactional"]); !transactional {
+	if p := d.Table.Properties; !strings.EqualFold(cmp.Or(p["transactional"], p["TRANSACTIONAL"]), "true") {
 		syntax.Fail(name.Pos, "%s is not transactional; set its property 'transactional'='true' to change its rows", d)
 	}
 	return d

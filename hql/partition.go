@@ -47,7 +47,7 @@ func (x *statement) matching(e *catalog.Entry, spec syntax.PartitionSpec) []cata
 		wanted := analyze.PartitionValue(analyze.NormalPartitionValue(v, t), t)
 		partitions = slices.DeleteFunc(partitions, func(p catalog.Partition) bool {
 			value := analyze.PartitionValue(p.Values[i], t)
-			ordered := v.Operator == "=" || v.Operator == "<>" || !value.IsNull() && !wanted.IsNull()
+			ordered := v.Operator == "=" || !value.IsNull() && (!wanted.IsNull() || v.Operator == "<>")
 			return !ordered || !slices.Contains(operatorOrders[v.Operator], udf.Compare(&value.Vector, 0, &wanted.Vector, 0))
 		})
 	}

@@ -39,6 +39,8 @@ type context struct {
 	database string
 	ctes     *cteList
 	outer    *scope
+	// having is the clause that holds this subquery, if it is one of a query with GROUP BY.
+	having *binder
 }
 
 // cteList is the tables of one WITH clause.

@@ -77,6 +77,8 @@ func (a *Analyzer) expandMacro(m *syntax.CreateMacro, args []plan.Expr) (e plan.
 
 func (b *binder) aggregate(c *syntax.Call, f *udf.Function) plan.Expr {
 	switch {
+	case b.group == nil && b.cx.having != nil && c.Over == nil && f.Kind == udf.Aggregate:
+		return b.cx.having.lend(c, f)
 	case b.group == nil:
 		syntax.Fail(c.Pos, "%s cannot be used in %s", c.Name, b.clause)
 	case c.Over == nil && f.Kind == udf.Window:
@@ -123,7 +125,20 @@ func (b *binder) aggregate(c *syntax.Call, f *udf.Function) plan.Expr {
 	})
 }
 
+// lend computes one of b's aggregates for the WHERE of a subquery.
+func (b *binder) lend(c *syntax.Call, f *udf.Function) plan.Expr {
+	return plan.Rewrite(b.aggregate(c, f), func(e plan.Expr) plan.Expr {
+		if !isAggregate(e) {
+			return nil
+		}
+		column := &plan.Column{Of: e.Type()}
+		b.group.lent = append(b.group.lent, plan.Definition{Column: column, Value: e})
+		return column
+	})
+}
+
 func (b *binder) window(written *syntax.Window, f *udf.Function) *plan.Window {
+	b = b.in(cmp.Or(b.windowScope, b.scope))
 	w := *written
 	for depth := 0; w.Base != ""; depth++ {
 		base := b.windows[w.Base]

@@ -18,6 +18,8 @@ type binder struct {
 	clause  string
 	group   *grouping
 	windows map[string]*syntax.Window
+	// windowScope adds the aliases of earlier items, which OVER may use.
+	windowScope *scope
 }
 
 func (a *Analyzer) binder(s *scope, cx context, clause string) *binder {
@@ -132,6 +134,9 @@ func (b *binder) subquery(s *syntax.Subquery) plan.Expr {
 	result := &plan.Subquery{}
 	cx := b.cx
 	cx.outer = &scope{next: b.scope, subquery: result}
+	if cx.having = nil; b.group != nil && b.group.keys != nil {
+		cx.having = b
+	}
 	q := b.query(s.Query, cx)
 	if result.Node = q.Node; s.Exists {
 		return result

@@ -19,6 +19,8 @@ type grouping struct {
 	keys     []plan.Expr
 	sets     [][]int // of indexes in keys
 	distinct bool
+	// lent holds the aggregates that subqueries use.
+	lent []plan.Definition
 	// positions remembers where columns were used, for messages.
 	positions map[plan.Expr]syntax.Pos
 }
@@ -67,7 +69,11 @@ func (g *grouping) bindKeys(b *binder, s *syntax.Select, items []plan.Expr) {
 	case "sets":
 		for _, set := range s.Sets {
 			known := len(g.keys)
-			if g.sets = append(g.sets, add(set)); listed != nil && len(g.keys) > known {
+			indexes := slices.Compact(slices.Sorted(slices.Values(add(set))))
+			if !slices.ContainsFunc(g.sets, func(other []int) bool { return slices.Equal(indexes, other) }) {
+				g.sets = append(g.sets, indexes)
+			}
+			if listed != nil && len(g.keys) > known {
 				syntax.Fail(set[0].Position(), "a grouping set can only hold keys that GROUP BY lists")
 			}
 		}
@@ -97,7 +103,7 @@ func (g *grouping) needed(s *syntax.Select, exprs []*plan.Expr) bool {
 // apply groups r, and rewrites exprs over the keys and the aggregates.
 func (g *grouping) apply(r *relation, at syntax.Pos, exprs []*plan.Expr) {
 	columns := r.define(g.keys...)
-	node := &plan.Group{Input: r.node}
+	node := &plan.Group{Input: r.node, Aggregates: g.lent}
 	for _, c := range columns {
 		if !slices.Contains(node.Keys, c) {
 			node.Keys = append(node.Keys, c)

@@ -142,9 +142,9 @@ func staticValues(target *syntax.Target, t *schema.Table) []string {
 	return static
 }
 
-// PartitionValue returns the value that a partition's name spells.
+// PartitionValue returns the value that a partition's name spells. As in Hive, a STRING key shows the default partition's name, not NULL.
 func PartitionValue(text string, t schema.Type) *plan.Const {
-	if c, ok := udf.Cast(0, plan.Text(text), t).(*plan.Const); ok && text != catalog.DefaultPartition {
+	if c, ok := udf.Cast(0, plan.Text(text), t).(*plan.Const); ok && (text != catalog.DefaultPartition || t.Kind == schema.String) {
 		return c
 	}
 	return plan.Null(t)

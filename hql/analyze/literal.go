@@ -54,25 +54,12 @@ func number(l *syntax.Literal) plan.Expr {
 		}
 		return plan.Int(schema.Int, n)
 	}
-	t, fits := decimalOf(text)
+	t, fits := udf.NarrowestDecimal(text)
+	if suffix == "bd" && !fits {
+		return plan.Null(t)
+	}
 	if suffix == "" && (!fits || strings.Contains(text, "e")) {
 		t = schema.Of(schema.Double)
 	}
 	return parsed(l, text, t)
-}
-
-// decimalOf returns the narrowest DECIMAL for a number. Hive drops zeros at the end of the fraction, and rounds what does not fit.
-func decimalOf(text string) (t schema.Type, fits bool) {
-	mantissa, power, _ := strings.Cut(text, "e")
-	exponent, _ := strconv.ParseInt(power, 10, 16)
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	digits := strings.TrimLeft(whole+fraction, "0")
-	if digits == "" {
-		return schema.DecimalOf(1, 0), true
-	}
-	before := len(digits) - len(fraction) + int(exponent)
-	scale := max(0, len(strings.TrimRight(digits, "0"))-before)
-	before = max(0, before)
-	scale = max(0, min(scale, schema.MaxPrecision-before))
-	return schema.DecimalOf(min(before+scale, schema.MaxPrecision), scale), before <= schema.MaxPrecision
 }

@@ -111,7 +111,11 @@ func (b *binder) selectList(r *relation, s *syntax.Select) *plan.Query {
 		r.node = q.Node
 		return q
 	}
-	q := &plan.Query{}
+	q, earlier := &plan.Query{}, &scope{next: r.scope}
+	b = b.in(b.scope)
+	if b.windowScope = earlier; s.GroupBy == nil {
+		b.windowScope = &scope{fields: r.scope.fields, next: earlier}
+	}
 	for _, item := range s.Items {
 		if star, ok := item.Expr.(*syntax.Star); ok {
 			for _, f := range b.star(star) {
@@ -128,6 +132,9 @@ func (b *binder) selectList(r *relation, s *syntax.Select) *plan.Query {
 		}
 		q.Outputs, q.Names = append(q.Outputs, b.expr(item.Expr)), append(q.Names, name)
 		rename(item.Expr.Position(), q.Names[len(q.Names)-1:], item.Aliases)
+		if item.Aliases != nil {
+			earlier.fields = append(earlier.fields, field{name: item.Aliases[0], value: q.Outputs[len(q.Outputs)-1]})
+		}
 	}
 	return q
 }

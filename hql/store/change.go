@@ -192,7 +192,7 @@ func (d *Draft) finish() error {
 
 func (d *Draft) imported() (bool, error) {
 	m, err := warehouse.ReadManifest(d.change.store.FS, d.Dir)
-	return m != nil, err
+	return m != nil && m.Owner == warehouse.OwnerImport, err
 }
 
 // OwnsData reports whether dropping the table or a partition deletes its files.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/internal/warehouse"
 )
 
 func (d *Draft) declared(values []string) int {
@@ -44,7 +45,7 @@ func (d *Draft) DropPartition(p catalog.Partition) error {
 	if files, _ := d.Catalog.Files(p.Dir); !d.OwnsData() && len(files) > 0 {
 		return fmt.Errorf("partition %s of the external table %s is known by its directory; move or delete %s to drop it", p.Name, d, p.Dir)
 	}
-	if err := d.checkWritable(); err != nil {
+	if err := d.beginWrite(); err != nil {
 		return err
 	}
 	return d.change.Remove(p.Dir)
@@ -64,7 +65,7 @@ func (d *Draft) MovePartition(p catalog.Partition, to *Draft, values []string) e
 		_, err := to.AddPartition(values, to.Catalog.Location(p.Dir))
 		return err
 	}
-	if err := d.checkWritable(); err != nil {
+	if err := d.beginWrite(); err != nil {
 		return err
 	}
 	dir, err := to.AddPartition(values, "")
@@ -74,21 +75,27 @@ func (d *Draft) MovePartition(p catalog.Partition, to *Draft, values []string) e
 	return d.change.Move(p.Dir, dir)
 }
 
-func (d *Draft) checkWritable() error {
+func (d *Draft) beginWrite() error {
 	if d.View != nil {
 		return fmt.Errorf("%s is a view, and holds no rows of its own", d)
 	}
-	imported, err := d.imported()
-	if imported {
+	if imported, err := d.imported(); err != nil {
+		return err
+	} else if imported {
 		return fmt.Errorf("the files of %s are kept by an import; copy it with CREATE TABLE ... AS SELECT to change its rows", d)
 	}
-	return err
+	// An import into a table of ours leaves a manifest, which would no longer be true.
+	staged, err := d.change.Dir(d.Dir)
+	if err != nil {
+		return err
+	}
+	return d.change.store.FS.RemoveAll(filepath.Join(staged, warehouse.ManifestFile))
 }
 
 // Open returns the editable copy of a partition's directory, making the partition if need be.
 // With empty, the copy starts without data files. A table without partition keys takes no values.
 func (d *Draft) Open(values []string, empty bool) (string, error) {
-	if err := d.checkWritable(); err != nil {
+	if err := d.beginWrite(); err != nil {
 		return "", err
 	}
 	dir, err := d.AddPartition(values, "")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -119,7 +120,9 @@ func (s *Snapshot) Attach(scan *plan.Scan, e *catalog.Entry, partitions []catalo
 			}
 		}
 	}
-	if e.Table.Layout.Format == schema.Parquet && parquet.Paths != nil {
+	// Only our own reader knows the older ways of laying out nested columns.
+	nested := slices.ContainsFunc(e.Table.Columns, func(c schema.Column) bool { return c.Type.Kind.IsNested() })
+	if e.Table.Layout.Format == schema.Parquet && parquet.Paths != nil && !nested {
 		scan.Parquet = parquet
 		return nil
 	}

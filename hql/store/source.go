@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"slices"
 	"sync/atomic"
 
@@ -86,6 +87,9 @@ func (p *projection) Read(b *batch.Batch) error {
 	for i, column := range p.wanted {
 		v := &b.Columns[i]
 		if column < len(p.stored.Columns) {
+			if p.source.table.SerDe == catalog.ClouderaJSONSerDe {
+				escapeLineFeeds(&p.stored.Columns[column])
+			}
 			*v = p.stored.Columns[column]
 			continue
 		}
@@ -95,6 +99,23 @@ func (p *projection) Read(b *batch.Batch) error {
 		}
 	}
 	return nil
+}
+
+// escapeLineFeeds turns each line feed in a string into a backslash and an n, as Cloudera's JSON SerDe does.
+func escapeLineFeeds(v *batch.Vector) {
+	for i := range v.Children {
+		escapeLineFeeds(&v.Children[i])
+	}
+	if !v.Type.Kind.IsText() || bytes.IndexByte(v.Bytes, '\n') < 0 {
+		return
+	}
+	start, added := 0, 0
+	for i := range v.Len() {
+		added += bytes.Count(v.Bytes[start:v.Offsets[i+1]], []byte("\n"))
+		start = v.Offsets[i+1]
+		v.Offsets[i+1] += added
+	}
+	v.Bytes = bytes.ReplaceAll(v.Bytes, []byte("\n"), []byte(`\n`))
 }
 
 func (p *projection) Close() error {

@@ -2,6 +2,7 @@ package udf
 
 import (
 	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/value"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -68,6 +69,15 @@ func (c *Call) summands() schema.Type {
 }
 
 func sum(c *Call) plan.Expr {
+	if c.kind(0).IsText() { // text that is no number adds nothing, but keeps the sum from being NULL
+		c.Args[0] = c.then("summand", doubleType, c.Args[0]).rows(func(r *Row) {
+			f, ok := value.ParseFloat(r.bytes(0), 64)
+			if !ok {
+				f = 0
+			}
+			r.setFloat(f)
+		})
+	}
 	t := c.summands()
 	if t.Kind == schema.Double {
 		return c.returns(t).aggregate("sum($D$1)")
@@ -84,13 +94,11 @@ func average(c *Call) plan.Expr {
 	if t.Kind != schema.Decimal {
 		return c.returns(doubleType).aggregate("avg($D$1)")
 	}
-	whole := t.Precision - t.Scale
-	scale := min(t.Scale+4, schema.MaxPrecision-whole)
 	c.Name = "sum"
 	total := c.returns(schema.DecimalOf(schema.MaxPrecision, t.Scale)).aggregate("sum($D$1)")
 	c.Name = "count"
 	rows := c.returns(bigintType).aggregate("count($D$1)")
-	return c.then("avg", schema.DecimalOf(whole+scale, scale), total, rows).rows(decimalOperator("/", t.Scale, 0))
+	return c.then("avg", boundedDecimal(decimalResult("/", t, asDecimal(bigintType))), total, rows).rows(decimalOperator("/", t.Scale, 0))
 }
 
 func collect(c *Call) plan.Expr {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/hql/syntax"
@@ -125,35 +126,6 @@ func nestedConverter(from, to schema.Type) conversion {
 	}
 }
 
-// Spell appends a primitive value that is not NULL as Hive prints it.
-func Spell(dst []byte, v *batch.Vector, i int) []byte {
-	switch v.Type.Kind {
-	case schema.Binary:
-		return append(dst, v.BytesAt(i)...)
-	case schema.Char:
-		return append(append(dst, v.BytesAt(i)...), strings.Repeat(" ", max(0, v.Type.Length-runeCount(view(v.BytesAt(i)))))...)
-	case schema.IntervalYearMonth, schema.IntervalDayTime:
-		return appendInterval(dst, v.Type.Kind, v.Ints[i])
-	}
-	return format.Spell(dst, v, i)
-}
-
-// PartitionText returns a primitive value as a partition's name spells it, or absent if it is NULL or empty.
-func PartitionText(v *batch.Vector, i int, absent string) string {
-	if v.Nulls[i] || v.Class == batch.Bytes && len(v.BytesAt(i)) == 0 {
-		return absent
-	}
-	return string(trimZeros(Spell(nil, v, i), v.Type))
-}
-
-// trimZeros drops the zeros at the end of a DECIMAL's fraction.
-func trimZeros(text []byte, t schema.Type) []byte {
-	if t.Scale == 0 {
-		return text
-	}
-	return bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
-}
-
 func toText(out, in *batch.Vector, i int) error {
 	var buffer [64]byte
 	var text []byte
@@ -163,7 +135,7 @@ func toText(out, in *batch.Vector, i int) error {
 	case k == schema.Boolean:
 		text = append(buffer[:0], []string{"FALSE", "TRUE"}[in.Ints[i]]...)
 	default:
-		text = trimZeros(Spell(buffer[:0], in, i), in.Type)
+		text = Spell(buffer[:0], in, i)
 	}
 	if format.AppendText(out, text); out.Type.Kind == schema.Char {
 		last := out.Len() - 1
@@ -190,12 +162,23 @@ func fromText(out, in *batch.Vector, i int) error {
 		}
 		return nil
 	case schema.Timestamp:
-		text = bytes.TrimSpace(text)
+		text = withoutZone(bytes.TrimSpace(text))
 	}
 	if err := format.Parse(out, text, false); errors.Is(err, value.ErrNanos) {
 		return fmt.Errorf("%s: %w", format.Excerpt(text), err)
 	}
 	return nil
+}
+
+// withoutZone drops a zone after the seconds, which a cast to TIMESTAMP ignores.
+func withoutZone(text []byte) []byte {
+	if colon := bytes.IndexByte(text, ':'); colon > 0 {
+		zone := bytes.TrimLeft(text[colon:], "0123456789:.")
+		if name := string(bytes.TrimSpace(zone)); name != "" && (name == "Z" || name == "UTC" || name == "GMT" || javaZone("GMT"+name) != time.UTC || javaZone(name) != time.UTC) {
+			return text[:len(text)-len(zone)]
+		}
+	}
+	return text
 }
 
 func betweenDatetimes(out, in *batch.Vector, i int) error {

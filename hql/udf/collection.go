@@ -21,10 +21,10 @@ func collectionFunctions() []Function {
 		{Names: "index", Signatures: "array, int | map, primitive", Help: "a[n], counted from 0, or m[key]. NULL if there is none.", Bind: index},
 		{Names: "size", Signatures: "array -> int | map -> int | void -> int", Help: "The number of elements, or -1 for NULL.", Bind: size},
 		{Names: "map_keys", Signatures: "map", Help: "The keys of a map.", Bind: func(c *Call) plan.Expr {
-			return c.returns(schema.ArrayOf(c.typeOf(0).Fields[0].Type)).sql("map_keys($1)")
+			return c.returns(schema.ArrayOf(c.typeOf(0).Fields[0].Type)).sql("coalesce(map_keys($1), CAST([] AS $T))")
 		}},
 		{Names: "map_values", Signatures: "map", Help: "The values of a map.", Bind: func(c *Call) plan.Expr {
-			return c.returns(schema.ArrayOf(c.typeOf(0).Fields[1].Type)).sql("map_values($1)")
+			return c.returns(schema.ArrayOf(c.typeOf(0).Fields[1].Type)).sql("coalesce(map_values($1), CAST([] AS $T))")
 		}},
 		{Names: "array_contains", Signatures: "array, any -> boolean", Help: "Whether an array holds a value. Never NULL.", Bind: arrayContains},
 		{Names: "sort_array", Signatures: "array", Help: "An array in ascending order.", Bind: func(c *Call) plan.Expr {
@@ -142,6 +142,9 @@ func Member(at syntax.Pos, e plan.Expr, name string) plan.Expr {
 	i := schema.IndexOf(t.Fields, name)
 	if i < 0 {
 		syntax.Fail(at, "%s has no member %s%s", t, name, syntax.Suggest(name, memberNames(t)))
+	}
+	if made, ok := e.(*plan.Call); ok && made.Name == "struct" {
+		return made.Args[i]
 	}
 	c := &Call{Name: "member", Args: []plan.Expr{e}, Result: t.Fields[i].Type}
 	if e.Type().Kind == schema.Array {

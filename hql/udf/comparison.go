@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/plan"
@@ -15,16 +14,15 @@ import (
 func comparisonFunctions() []Function {
 	const two, truth = "any, any -> boolean", "boolean -> boolean"
 	return []Function{
-		{Names: "= ==", Signatures: two, Help: "Whether the operands are equal.", Bind: comparison("$1 = $2")},
-		{Names: "<> !=", Signatures: two, Help: "Whether the operands differ.", Bind: comparison("$1 <> $2")},
-		{Names: "<=>", Signatures: two, Help: "Like =, but true for two NULLs and false for one.", Bind: comparison("$1 IS NOT DISTINCT FROM $2")},
-		{Names: "<", Signatures: two, Help: "Less than.", Bind: comparison("$1 < $2")},
-		{Names: "<=", Signatures: two, Help: "At most.", Bind: comparison("$1 <= $2")},
-		{Names: ">", Signatures: two, Help: "Greater than.", Bind: comparison("$1 > $2")},
-		{Names: ">=", Signatures: two, Help: "At least.", Bind: comparison("$1 >= $2")},
-		{Names: "between", Signatures: "any, any, any -> boolean", Help: "a BETWEEN low AND high, both included.", Bind: comparison("$1 BETWEEN $2 AND $3")},
-		{Names: "in", Signatures: "any, any, any... -> boolean", Help: "Whether the first operand equals one of the others.",
-			Bind: func(c *Call) plan.Expr { return comparison("$1 IN (" + placeholders(2, len(c.Args), ", ") + ")")(c) }},
+		{Names: "= ==", Signatures: two, Help: "Whether the operands are equal.", Bind: comparison("$1 = $2", false, true, false)},
+		{Names: "<> !=", Signatures: two, Help: "Whether the operands differ.", Bind: comparison("$1 <> $2", true, false, true)},
+		{Names: "<=>", Signatures: two, Help: "Like =, but true for two NULLs and false for one.", Bind: comparison("$1 IS NOT DISTINCT FROM $2", false, true, false)},
+		{Names: "<", Signatures: two, Help: "Less than.", Bind: comparison("$1 < $2", true, false, false)},
+		{Names: "<=", Signatures: two, Help: "At most.", Bind: comparison("$1 <= $2", true, true, false)},
+		{Names: ">", Signatures: two, Help: "Greater than.", Bind: comparison("$1 > $2", false, false, true)},
+		{Names: ">=", Signatures: two, Help: "At least.", Bind: comparison("$1 >= $2", false, true, true)},
+		{Names: "between", Signatures: "any, any, any -> boolean", Help: "a BETWEEN low AND high, both included.", Bind: between},
+		{Names: "in", Signatures: "any, any, any... -> boolean", Help: "Whether the first operand equals one of the others.", Bind: in},
 		{Names: "and", Signatures: "boolean, boolean... -> boolean", Help: "Whether all the operands are true.", Bind: connective(" AND ")},
 		{Names: "or", Signatures: "boolean, boolean... -> boolean", Help: "Whether any operand is true.", Bind: connective(" OR ")},
 		{Names: "not !", Signatures: truth, Help: "The opposite.", SQL: "NOT $1"},
@@ -52,20 +50,48 @@ func connective(separator string) func(*Call) plan.Expr {
 	return func(c *Call) plan.Expr { return c.sql(placeholders(1, len(c.Args), separator)) }
 }
 
-func comparison(template string) func(*Call) plan.Expr {
+// comparison binds an operator that is true for some of the orders less, equal and greater.
+func comparison(template string, less, equal, greater bool) func(*Call) plan.Expr {
 	return func(c *Call) plan.Expr {
 		c.Args = Comparable(c.Pos, c.Name, c.Args...)
-		// DuckDB puts NaN above every number, where Java finds it neither above nor below.
-		if slices.ContainsFunc(c.Args, isNaN) && strings.ContainsAny(c.Name[:1], "<>") && c.Name != "<>" && c.Name != "<=>" {
-			return c.rows(func(r *Row) { r.setBool(false) })
-		}
-		return c.sql(template)
+		return c.vectors(template, eachRow(c.Name, func(r *Row) {
+			a, i := r.entry(0)
+			b, j := r.entry(1)
+			r.setBool([]bool{less, equal, greater}[1+Compare(a, i, b, j)])
+		}, c.Name == "<=>"))
 	}
 }
 
-func isNaN(e plan.Expr) bool {
-	c, ok := e.(*plan.Const)
-	return ok && c.Class == batch.Floats && c.Floats[0] != c.Floats[0]
+func between(c *Call) plan.Expr {
+	c.Args = Comparable(c.Pos, c.Name, c.Args...)
+	return c.sql("$1 BETWEEN $2 AND $3")
+}
+
+// in compares the operand with each item in the type that = would use. Structs compare member by member, so that a NULL member is unknown.
+func in(c *Call) plan.Expr {
+	var tests []plan.Expr
+	lists := map[string]*plan.Call{}
+	for _, item := range c.Args[1:] {
+		pair := Comparable(c.Pos, c.Name, c.Args[0], item)
+		t := pair[0].Type()
+		switch list := lists[t.String()]; {
+		case t.Kind == schema.Struct:
+			var members []plan.Expr
+			for _, m := range t.Fields {
+				members = append(members, Apply(c.Pos, "=", Member(c.Pos, pair[0], m.Name), Member(c.Pos, pair[1], m.Name)))
+			}
+			tests = append(tests, Apply(c.Pos, "and", members...))
+		case list == nil:
+			lists[t.String()] = &plan.Call{Name: c.Name, Args: pair, Result: booleanType}
+			tests = append(tests, lists[t.String()])
+		default:
+			list.Args = append(list.Args, pair[1])
+		}
+	}
+	for _, list := range lists {
+		list.SQL = "$1 IN (" + placeholders(2, len(list.Args), ", ") + ")"
+	}
+	return Apply(c.Pos, "or", tests...)
 }
 
 func extreme(sign int) func(*Call) plan.Expr {

@@ -48,7 +48,21 @@ func searchedCase(c *Call) plan.Expr {
 			c.fail("a condition must be a boolean, not a %s", k)
 		}
 	}
-	return c.sql("CASE" + c.branches(0))
+	template := "CASE" + c.branches(0)
+	// Constant conditions at the start decide the branch.
+	for i := 0; i < len(c.Args); i += 2 {
+		condition, known := c.Args[i].(*plan.Const)
+		if i+1 == len(c.Args) || known && !condition.IsNull() && condition.Ints[0] != 0 {
+			if value, ok := c.Args[min(i+1, len(c.Args)-1)].(*plan.Const); ok {
+				return value
+			}
+			break
+		}
+		if !known {
+			break
+		}
+	}
+	return c.sql(template)
 }
 
 func simpleCase(c *Call) plan.Expr {

@@ -2,6 +2,8 @@ package udf
 
 import (
 	"math/big"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/sqimport/sqimport/hql/plan"
@@ -64,8 +66,13 @@ func appendBig(out *batch.Vector, n *big.Int, scale int) {
 
 func appendRescaled(out *batch.Vector, n value.Int128, scale int) {
 	if scale != out.Type.Scale {
-		appendBig(out, n.Big(), scale)
-	} else if n.Fits(out.Type.Precision) {
+		var ok bool
+		if n, ok = rescaleSmall(n, out.Type.Scale-scale); !ok {
+			appendBig(out, n.Big(), scale)
+			return
+		}
+	}
+	if n.Fits(out.Type.Precision) {
 		out.AppendDecimal(n)
 	}
 }
@@ -100,15 +107,13 @@ func decimalArithmetic(c *Call) plan.Expr {
 	precision, scale := decimalResult(c.Name, a, b)
 	c.Result = boundedDecimal(precision, scale)
 	template := ""
-	if precision <= schema.MaxPrecision && (c.Name == "+" || c.Name == "-" || c.Name == "*") {
-		// The result is exact, so DuckDB can compute it once the operands are as wide.
-		if a.Precision, b.Precision = precision, precision; c.Name != "*" {
+	if precision <= batch.MaxNarrowPrecision && (c.Name == "+" || c.Name == "-" || c.Name == "*") {
+		// The result is exact in 64 bits. On wider numbers Go is faster than DuckDB.
+		if template = "CAST($1 " + c.Name + " $2 AS $T)"; c.Name != "*" {
 			a, b = c.Result, c.Result
 		}
-		template = "CAST($1 " + c.Name + " $2 AS $T)"
 	}
-	c.convert(a, 0).convert(b, 1)
-	return c.vectors(template, eachRow(c.Name, decimalOperator(c.Name, a.Scale, b.Scale), false))
+	return c.convert(a, 0).convert(b, 1).vectors(template, decimalKernel(c.Name, a.Scale, b.Scale, c.Result.Scale))
 }
 
 func decimalOperator(operator string, scaleA, scaleB int) func(*Row) {
@@ -132,4 +137,20 @@ func decimalOperator(operator string, scaleA, scaleB int) func(*Row) {
 			appendBig(r.out, a.Rem(a.Add(a.Rem(a, b), b), b), common)
 		}
 	}
+}
+
+// NarrowestDecimal returns the narrowest DECIMAL for a number. Hive drops zeros at the end of the fraction, and rounds what does not fit.
+func NarrowestDecimal(text string) (t schema.Type, fits bool) {
+	mantissa, power, _ := strings.Cut(strings.TrimPrefix(text, "-"), "e")
+	exponent, _ := strconv.ParseInt(power, 10, 16)
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	if digits == "" {
+		return schema.DecimalOf(1, 0), true
+	}
+	before := len(digits) - len(fraction) + int(exponent)
+	scale := max(0, len(strings.TrimRight(digits, "0"))-before)
+	before = max(0, before)
+	scale = max(0, min(scale, schema.MaxPrecision-before))
+	return schema.DecimalOf(min(before+scale, schema.MaxPrecision), scale), before <= schema.MaxPrecision
 }

@@ -72,6 +72,8 @@ func Families() []Family {
 		{"Arrays, maps and structs", collectionFunctions()},
 		{"JSON", jsonFunctions()},
 		{"Words", wordFunctions()},
+		{"Geometry", geometryFunctions()},
+		{"Bing tiles", tileFunctions()},
 		{"Session", sessionFunctions()},
 		{"Aggregates", aggregateFunctions()},
 		{"Windows", windowFunctions()},
@@ -133,6 +135,16 @@ type RowShape struct {
 
 // Apply binds a call of f.
 func (f *Function) Apply(c *Call) plan.Expr {
+	e := f.bind(c)
+	if constant, ok := e.(*plan.Const); ok && constant.Type().Kind == schema.Decimal && !constant.IsNull() {
+		// Hive types a folded DECIMAL by its value, as it does a literal.
+		t, _ := NarrowestDecimal(string(Spell(nil, &constant.Vector, 0)))
+		return Cast(c.Pos, e, t)
+	}
+	return e
+}
+
+func (f *Function) bind(c *Call) plan.Expr {
 	called := c.Name
 	f.resolve(c)
 	if c.Name, _, _ = strings.Cut(f.Names, " "); f.Bind != nil {

@@ -42,8 +42,8 @@ func mathFunctions() []Function {
 		{Names: "sin", Signatures: real, Help: "Sine.", Row: unary(math.Sin)},
 		{Names: "cos", Signatures: real, Help: "Cosine.", Row: unary(math.Cos)},
 		{Names: "tan", Signatures: real, Help: "Tangent.", Row: unary(math.Tan)},
-		{Names: "asin", Signatures: real, Help: "Arc sine.", Row: unary(math.Asin)},
-		{Names: "acos", Signatures: real, Help: "Arc cosine.", Row: unary(math.Acos)},
+		{Names: "asin", Signatures: real, Help: "Arc sine.", Row: arc(math.Asin)},
+		{Names: "acos", Signatures: real, Help: "Arc cosine.", Row: arc(math.Acos)},
 		{Names: "atan", Signatures: real, Help: "Arc tangent.", Row: unary(math.Atan)},
 		{Names: "degrees", Signatures: real, Help: "Radians to degrees.", Row: unary(func(x float64) float64 { return x * 180 / math.Pi })},
 		{Names: "radians", Signatures: real, Help: "Degrees to radians.", Row: unary(func(x float64) float64 { return x / 180 * math.Pi })},
@@ -59,6 +59,14 @@ func mathFunctions() []Function {
 }
 
 func unary(f func(float64) float64) func(*Row) { return func(r *Row) { r.setFloat(f(r.float(0))) } }
+
+func arc(f func(float64) float64) func(*Row) {
+	return func(r *Row) {
+		if !(math.Abs(r.float(0)) > 1) {
+			r.setFloat(f(r.float(0)))
+		}
+	}
+}
 
 func logarithm(f func(float64) float64) func(*Row) {
 	return func(r *Row) {

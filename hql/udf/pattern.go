@@ -53,6 +53,9 @@ func likeEach(connective string) func(*Call) plan.Expr {
 	return func(c *Call) plan.Expr {
 		var tests []plan.Expr
 		for _, pattern := range c.Args[1:] {
+			if constant, ok := pattern.(*plan.Const); ok && constant.IsNull() {
+				return plan.Null(booleanType)
+			}
 			tests = append(tests, Apply(c.Pos, "like", c.Args[0], pattern))
 		}
 		return Apply(c.Pos, connective, tests...)

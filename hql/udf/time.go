@@ -37,7 +37,10 @@ func timeFunctions() []Function {
 			}
 			r.setAppended(value.AppendDate(r.out.Bytes, days))
 		}},
-		{Names: "date_format", Signatures: "timestamp, string -> string", Help: "A date or timestamp in a pattern of Java's SimpleDateFormat.", Bind: func(c *Call) plan.Expr {
+		{Names: "date_format", Signatures: "text, string -> string | timestamp, string -> string", Help: "A date or timestamp in a pattern of Java's SimpleDateFormat.", Bind: func(c *Call) plan.Expr {
+			if c.kind(0).IsText() { // a time that does not parse leaves the date
+				c.Args[0] = Apply(c.Pos, "coalesce", Cast(c.Pos, c.Args[0], timestampType), Cast(c.Pos, c.Args[0], dateType))
+			}
 			patterns := &memo[datePattern]{compile: compileDatePattern}
 			return c.rows(func(r *Row) {
 				if p, err := patterns.get(r.str(1)); err == nil {
@@ -101,7 +104,7 @@ func unixTimestamp(c *Call) plan.Expr {
 	case len(c.Args) == 0:
 		return plan.Int(schema.BigInt, c.Env.Now.Unix())
 	case c.kind(0) == schema.Timestamp:
-		return Cast(c.Pos, c.Args[0], bigintType)
+		return c.rows(func(r *Row) { r.setInt(floorDiv(r.int(0), 1000) / 1000) })
 	}
 	return withDatePattern(func(r *Row, p datePattern) {
 		if t, ok := p.parse(r.str(0)); ok {

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sqimport/sqimport/hql"
+	"github.com/sqimport/sqimport/hql/activity"
+	"github.com/sqimport/sqimport/internal/storage"
+)
+
+type hqlFlags struct {
+	hql.Options
+	file, statements, activity *string
+	first                      []string
+}
+
+func (c *console) runHQLCommand() *cli.Command {
+	f := hqlFlags{Options: hql.Options{FS: storage.Local{}, Results: c.stdout, Messages: c.stderr, Variables: map[string]string{}, Settings: map[string]string{}}}
+	script := group("Script").
+		optional(&f.file, "f", "run the script in `FILE`").
+		optional(&f.statements, "e", "run the statements in `SQL`").
+		optional(&f.activity, "activity", "run the Data Factory HDInsightHive activity in `FILE`").
+		parsed("i", "run `FILE` first", func(path string) error {
+			f.first = append(f.first, path)
+			return nil
+		}).
+		parsed("hivevar define d", "set a variable, as `KEY=VALUE`", assignTo(f.Variables)).
+		parsed("hiveconf", "set a setting, as `KEY=VALUE`", assignTo(f.Settings))
+	session := group("Session").
+		path(&f.Warehouse, "warehouse-dir", "the warehouse `DIR` (default: $SQIMPORT_WAREHOUSE, then ./warehouse)").
+		text(&f.Database, "database", "start in database `NAME`").
+		parsed("memory-limit", "spill to disk beyond `SIZE`, such as 2G (default: 80% of memory)", func(text string) (err error) {
+			f.MemoryLimit, err = parseMemoryLimit(text)
+			return err
+		}).
+		toggle(&f.Force, "force", "go on after a statement fails").
+		toggle(&f.Silent, "silent S", "print only results and errors").
+		toggle(&f.Debug, "verbose", "add the query engine's own words to its errors")
+	return &cli.Command{
+		Name:      "run-hql",
+		Usage:     "run HiveQL on a warehouse",
+		UsageText: "sqimport run-hql --warehouse-dir warehouse [-f FILE | -e SQL | --activity FILE.json]",
+		Flags:     flagsOf(script, session),
+		Action:    func(ctx *cli.Context) error { return c.runHQL(ctx.Context, f) },
+	}
+}
+
+func assignTo(values map[string]string) func(string) error {
+	return func(text string) error {
+		key, value, ok := strings.Cut(text, "=")
+		if !ok {
+			return errors.New("expected KEY=VALUE")
+		}
+		values[key] = value
+		return nil
+	}
+}
+
+func parseMemoryLimit(text string) (int64, error) {
+	number := strings.TrimRight(text, "KMGTIBkmgtib")
+	shift, known := map[string]int{"": 0, "K": 10, "M": 20, "G": 30, "T": 40}[strings.TrimRight(strings.ToUpper(text[len(number):]), "IB")]
+	n, err := strconv.ParseFloat(number, 64)
+	if n *= float64(int64(1) << shift); err == nil && known && 1<<20 <= n && n < 1<<60 {
+		return int64(n), nil
+	}
+	return 0, fmt.Errorf("%q is not a size of at least 1M, such as 512M or 2G", text)
+}
+
+func (c *console) runHQL(ctx context.Context, f hqlFlags) (err error) {
+	if f.file != nil && f.statements != nil || f.activity != nil && cmp.Or(f.file, f.statements) != nil {
+		return errors.New("give the script in one way: -f FILE, -e SQL, --activity FILE or standard input")
+	}
+	f.Warehouse, f.Database = warehouseDir(f.Warehouse), strings.ToLower(f.Database)
+	if f.activity != nil {
+		a, err := activity.Read(*f.activity)
+		if err != nil {
+			return err
+		}
+		maps.Copy(a.Variables, f.Variables)
+		maps.Copy(a.Settings, f.Settings)
+		f.file, f.Variables, f.Settings = &a.Script, a.Variables, a.Settings
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, a.Timeout, fmt.Errorf("the activity ran past its queryTimeout of %v", a.Timeout))
+		defer cancel()
+		if !f.Silent {
+			c.say("note: activity %q runs on this machine, in %s, not on a cluster", a.Name, f.Warehouse)
+		}
+	}
+	session, err := hql.Open(ctx, f.Options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, session.Close()) }()
+	if f.file != nil {
+		f.first = append(f.first, *f.file)
+	}
+	for _, path := range f.first {
+		script, err := readText(path)
+		if err == nil {
+			err = session.Run(ctx, path, script)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	switch {
+	case f.file != nil:
+		return nil
+	case f.statements != nil:
+		return session.Run(ctx, "-e", *f.statements)
+	}
+	script, err := io.ReadAll(c.stdin)
+	if err != nil {
+		return err
+	}
+	return session.Run(ctx, "stdin", string(script))
+}
