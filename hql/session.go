@@ -144,7 +144,8 @@ func (s *Session) runStatement(ctx context.Context, text string) (err error) {
 	}()
 	defer syntax.Catch(&err)
 	x.execute(tree)
-	return x.commit()
+	x.commit()
+	return nil
 }
 
 // note tells the user something that is not a result.

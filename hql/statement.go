@@ -80,7 +80,7 @@ func (x *statement) change() *store.Change {
 	return x.pending
 }
 
-func (x *statement) commit() error {
+func (x *statement) commit() {
 	for _, note := range x.snapshot.Notes() {
 		x.note("%s", note)
 	}
@@ -91,7 +91,6 @@ func (x *statement) commit() error {
 	for _, work := range x.afterwards {
 		check(work())
 	}
-	return nil
 }
 
 func (x *statement) close() {

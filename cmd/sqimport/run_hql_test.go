@@ -30,7 +30,7 @@ func TestRunHQL(t *testing.T) {
 		{[]string{"-i", "first.hql", "-hiveconf", "day=1,2", "-f", "main.hql"}, "Ada\t1,2\n"},
 		{[]string{"-d", "n=3", "--memory-limit", "256M", "-e", "SELECT ${n}"}, "3\n"},
 		{[]string{"--activity", "job.json"}, "note: activity \"Daily\" runs on this machine, in warehouse, not on a cluster\na=b\t5\n"},
-		{[]string{"-e", "SELECT 1;\nSELECT lenght('a'); SELECT 3"}, "1\n-e:2:8: there is no function lenght; did you mean length?\n  SELECT lenght('a')\n         ^\n"},
+		{[]string{"-e", "SELECT 1;\nSELECT lengt('a'); SELECT 3"}, "1\n-e:2:8: there is no function lengt; did you mean length?\n  SELECT lengt('a')\n         ^\n"},
 		{[]string{"--force", "-e", "USE x; SELECT 3"}, "-e:1:5: database x does not exist\n  USE x\n      ^\n3\n-e: 1 of the statements failed\n"},
 		{[]string{"-e", "SELECT 1", "-f", "main.hql"}, "give the script in one way: -f FILE, -e SQL, --activity FILE or standard input\n"},
 		{[]string{"--memory-limit", "lots"}, "--memory-limit: \"lots\" is not a size of at least 1M, such as 512M or 2G\n"},

@@ -7,13 +7,14 @@ import (
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/hql/udf"
+	"github.com/sqimport/sqimport/internal/suggest"
 	"github.com/sqimport/sqimport/schema"
 )
 
 func (b *binder) function(c *syntax.Call) *udf.Function {
 	f := udf.Lookup(cmp.Or(b.Functions[c.Name], c.Name))
 	if f == nil {
-		syntax.Fail(c.Pos, "there is no function %s%s", c.Name, syntax.Suggest(c.Name, udf.Names()))
+		syntax.Fail(c.Pos, "there is no function %s%s", c.Name, suggest.Hint(c.Name, udf.Names()))
 	}
 	return f
 }

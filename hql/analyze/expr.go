@@ -6,6 +6,7 @@ import (
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/hql/udf"
+	"github.com/sqimport/sqimport/internal/suggest"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -102,7 +103,7 @@ func (b *binder) name(n *syntax.Name) plan.Expr {
 	if n.Name == "grouping__id" && b.group != nil {
 		return groupingID
 	}
-	syntax.Fail(n.Pos, "there is no column or table %s%s", n.Name, syntax.Suggest(n.Name, b.scope.names("")))
+	syntax.Fail(n.Pos, "there is no column or table %s%s", n.Name, suggest.Hint(n.Name, b.scope.names("")))
 	return nil
 }
 
@@ -123,7 +124,7 @@ func (b *binder) field(f *syntax.Field) plan.Expr {
 				return value
 			}
 			if v := b.scope.find(f.Pos, "", table); v == nil || !v.Type().Kind.IsNested() {
-				syntax.Fail(f.Pos, "%s has no column %s%s", table, f.Name, syntax.Suggest(f.Name, b.scope.names(table)))
+				syntax.Fail(f.Pos, "%s has no column %s%s", table, f.Name, suggest.Hint(f.Name, b.scope.names(table)))
 			}
 		}
 	}

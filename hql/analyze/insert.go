@@ -109,7 +109,7 @@ func (a *Analyzer) constrain(at syntax.Pos, t *schema.Table, rows *plan.Query) *
 		return rows
 	}
 	r := relationOf(rows, t.Name, context{})
-	constraints := t.Constraints
+	row, constraints := r.scope.values(), t.Constraints
 	if t.Handler != "" {
 		constraints = append(slices.Clone(constraints), schema.Constraint{Kind: schema.NotNull, Column: t.Columns[0].Name})
 	}
@@ -117,12 +117,12 @@ func (a *Analyzer) constrain(at syntax.Pos, t *schema.Table, rows *plan.Query) *
 		switch {
 		case c.Disabled:
 		case c.Kind == schema.NotNull:
-			r.filter(udf.Enforce(udf.Apply(at, "isnull", r.scope.find(at, "", c.Column)), fmt.Sprintf("%s.%s cannot be NULL", t.Name, c.Column)))
+			row[0] = udf.Enforce(row[0], udf.Apply(at, "isnull", r.scope.find(at, "", c.Column)), fmt.Sprintf("%s.%s cannot be NULL", t.Name, c.Column))
 		case c.Kind == schema.Check:
-			r.filter(udf.Enforce(udf.Apply(at, "not", a.stored(at, c.Text, r.scope)), fmt.Sprintf("a row of %s breaks CHECK %s", t.Name, c.Text)))
+			row[0] = udf.Enforce(row[0], udf.Apply(at, "not", a.stored(at, c.Text, r.scope)), fmt.Sprintf("a row of %s breaks CHECK %s", t.Name, c.Text))
 		}
 	}
-	return &plan.Query{Node: r.node, Outputs: r.scope.values(), Names: rows.Names}
+	return &plan.Query{Node: r.node, Outputs: row, Names: rows.Names}
 }
 
 func staticValues(target *syntax.Target, t *schema.Table) []string {

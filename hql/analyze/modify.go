@@ -64,11 +64,6 @@ func (a *Analyzer) Merge(s *syntax.Merge, t *schema.Table) *plan.Query {
 	old := apply("isnotnull", rowID)
 	match := r.define(windowed("row_number", rowID))[0]
 	repeated := apply("and", old, apply(">", match, plan.Int(schema.Int, 1)))
-	if slices.ContainsFunc(s.Clauses, func(c syntax.MergeClause) bool { return c.Matched }) {
-		r.filter(udf.Enforce(repeated, "a row of "+t.Name+" matches more than one row of the source"))
-	} else {
-		r.filter(apply("not", repeated))
-	}
 
 	row, kept := target.scope.values(), old
 	var taken plan.Expr = plan.Int(schema.Boolean, 0)
@@ -91,7 +86,11 @@ func (a *Analyzer) Merge(s *syntax.Merge, t *schema.Table) *plan.Query {
 			b.set(row, chosen, c.Set, t)
 		}
 	}
-	r.filter(kept)
+	if slices.ContainsFunc(s.Clauses, func(c syntax.MergeClause) bool { return c.Matched }) {
+		r.filter(udf.Enforce(kept, repeated, "a row of "+t.Name+" matches more than one row of the source"))
+	} else {
+		r.filter(apply("and", kept, apply("not", repeated)))
+	}
 	return a.modified(s.Pos, t, r, row)
 }
 

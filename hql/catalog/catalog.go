@@ -16,6 +16,7 @@ import (
 
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/internal/suggest"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -86,7 +87,7 @@ func (c *Catalog) RequireDatabase(database string) (string, error) {
 	dir, exists, err := c.DatabaseDir(database)
 	if err == nil && !exists {
 		names, _ := c.Databases()
-		err = fmt.Errorf("database %s %w%s", database, ErrNotFound, syntax.Suggest(database, names))
+		err = fmt.Errorf("database %s %w%s", database, ErrNotFound, suggest.Hint(database, names))
 	}
 	return dir, err
 }
@@ -161,7 +162,7 @@ func (m *missingTable) Unwrap() error { return ErrNotFound }
 
 func (m *missingTable) Error() string {
 	names, _ := m.catalog.Tables(m.database)
-	return fmt.Sprintf("table %s.%s %v%s", cmp.Or(m.database, DefaultDatabase), m.name, ErrNotFound, syntax.Suggest(m.name, names))
+	return fmt.Sprintf("table %s.%s %v%s", cmp.Or(m.database, DefaultDatabase), m.name, ErrNotFound, suggest.Hint(m.name, names))
 }
 
 // Location returns a path as _table.hql stores it: relative to the root if it lies inside

@@ -205,7 +205,7 @@ func (l *lowerer) sorted(s *plan.Sort) {
 	l.orderBy(s.OrderBy)
 	if s.Limit != nil {
 		const most = 1 << 61 // DuckDB refuses larger ones
-		fmt.Fprintf(l, " LIMIT %d OFFSET %d", min(s.Limit.Count, most), min(s.Limit.Offset, most))
+		fmt.Fprintf(&l.Builder, " LIMIT %d OFFSET %d", min(s.Limit.Count, most), min(s.Limit.Offset, most))
 	}
 }
 

@@ -1,11 +1,6 @@
 package syntax
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/xrash/smetrics"
-)
+import "fmt"
 
 // Pos is a byte offset in a statement's text. Nodes embed it.
 type Pos int
@@ -43,18 +38,4 @@ func Catch(err *error) {
 	default:
 		panic(r)
 	}
-}
-
-// Suggest returns a clause that offers the known name nearest to a misspelt one, or "" if none is near.
-func Suggest(name string, known []string) string {
-	best, least := "", len(name)/3+2
-	for _, k := range known {
-		if d := smetrics.WagnerFischer(strings.ToLower(name), strings.ToLower(k), 1, 1, 1); d < least && d < len(name) {
-			best, least = k, d
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return "; did you mean " + best + "?"
 }

@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sqimport/sqimport/internal/suggest"
+)
 
 // clusterWords start statements that only make sense on a cluster.
 var clusterWords = wordSet("grant revoke lock unlock export import repl start commit rollback abort kill")
@@ -51,7 +55,7 @@ func (p *parser) statement() Statement {
 		p.unsupported(strings.ToUpper(t.text))
 	case !p.sees("select") && !p.sees("with") && !p.sees("from") && !p.sees("insert") && !p.sees("(") && !p.sees("values") && !p.sees("map") && !p.sees("reduce"):
 		known := strings.Fields("SELECT INSERT CREATE DROP ALTER SHOW DESCRIBE LOAD UPDATE DELETE MERGE TRUNCATE EXPLAIN USE SET WITH FROM")
-		Fail(t.pos, "no statement starts with %.40s%s", p.text[t.pos:t.end], Suggest(t.text, known))
+		Fail(t.pos, "no statement starts with %.40s%s", p.text[t.pos:t.end], suggest.Hint(t.text, known))
 	}
 	return p.queryOrInsert()
 }

@@ -94,11 +94,13 @@ func average(c *Call) plan.Expr {
 	if t.Kind != schema.Decimal {
 		return c.returns(doubleType).aggregate("avg($D$1)")
 	}
+	whole := t.Precision - t.Scale
+	scale := min(t.Scale+4, schema.MaxPrecision-whole)
 	c.Name = "sum"
 	total := c.returns(schema.DecimalOf(schema.MaxPrecision, t.Scale)).aggregate("sum($D$1)")
 	c.Name = "count"
 	rows := c.returns(bigintType).aggregate("count($D$1)")
-	return c.then("avg", boundedDecimal(decimalResult("/", t, asDecimal(bigintType))), total, rows).rows(decimalOperator("/", t.Scale, 0))
+	return c.then("avg", schema.DecimalOf(whole+scale, scale), total, rows).rows(decimalOperator("/", t.Scale, 0))
 }
 
 func collect(c *Call) plan.Expr {

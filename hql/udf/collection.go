@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/hql/syntax"
+	"github.com/sqimport/sqimport/internal/suggest"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -141,7 +142,7 @@ func Member(at syntax.Pos, e plan.Expr, name string) plan.Expr {
 	}
 	i := schema.IndexOf(t.Fields, name)
 	if i < 0 {
-		syntax.Fail(at, "%s has no member %s%s", t, name, syntax.Suggest(name, memberNames(t)))
+		syntax.Fail(at, "%s has no member %s%s", t, name, suggest.Hint(name, memberNames(t)))
 	}
 	if made, ok := e.(*plan.Call); ok && made.Name == "struct" {
 		return made.Args[i]

@@ -86,11 +86,12 @@ func nullIf(c *Call) plan.Expr {
 	return c.returns(c.typeOf(0)).sql("CASE WHEN $2 THEN NULL ELSE $1 END")
 }
 
-// Enforce returns a condition that is true, or else fails the query with a message because broken is true.
-func Enforce(broken plan.Expr, message string) plan.Expr {
-	c := &Call{Name: "constraint", Args: []plan.Expr{broken}, Result: booleanType}
+// Enforce returns e, but fails the query with a message on a row for which broken is true.
+// It wraps a value because the engine may run a filter before those that should protect it.
+func Enforce(e, broken plan.Expr, message string) plan.Expr {
+	c := &Call{Name: "constraint", Args: []plan.Expr{e, broken}, Result: e.Type()}
 	return c.volatile(func(r *Row) {
-		if r.setBool(true); !r.null(0) && r.int(0) != 0 {
+		if r.setArg(0); !r.null(1) && r.int(1) != 0 {
 			r.fail("%s", message)
 		}
 	})

@@ -64,7 +64,9 @@ func smallOperator(operator string, scaleA, scaleB, scale int) func(a, b int64) 
 	case operator == "*" && usable(drop):
 		return func(a, b int64) value.Int128 { return product(a, magnitude(b), b < 0).over(smallPowers[drop]).signed() }
 	case operator == "/" && usable(raise):
-		return func(a, b int64) value.Int128 { return product(a, smallPowers[raise], b < 0).over(magnitude(b)).signed() }
+		return func(a, b int64) value.Int128 {
+			return product(a, smallPowers[raise], b < 0).over(magnitude(b)).signed()
+		}
 	case (operator == "+" || operator == "-") && usable(scale-scaleA) && usable(scale-scaleB):
 		return func(a, b int64) value.Int128 {
 			x := product(a, smallPowers[scale-scaleA], false).signed()

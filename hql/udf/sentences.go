@@ -72,7 +72,8 @@ func isBlank(r rune) bool {
 
 // isSymbol reports whether r may come between a period and the letter that starts a sentence.
 func isSymbol(r rune) bool {
-	return r == '"' || r == '\'' || !(unicode.IsLetter(r) || unicode.IsNumber(r) || isBlank(r) || isTerminator(r) || isPeriod(r) || isClosing(r) || strings.ContainsRune(",\u2029", r))
+	other := unicode.IsLetter(r) || unicode.IsNumber(r) || isBlank(r) || isTerminator(r) || isPeriod(r) || isClosing(r) || r == ',' || r == '\u2029'
+	return r == '"' || r == '\'' || !other
 }
 
 func sentenceEnd(text string) int {
@@ -81,7 +82,7 @@ func sentenceEnd(text string) int {
 		switch {
 		case c.take(paragraph):
 			return c.at
-		case c.take(oneOf("।॥")):
+		case c.take(isDanda):
 			c.run(isBlank)
 			return c.at
 		case c.take(isTerminator):
@@ -143,22 +144,34 @@ func (c *cursor) joined(member, joiner func(rune) bool) bool {
 	return true
 }
 
+// word takes letters, and a danda after them.
+func (c *cursor) word() bool {
+	if !c.joined(isWordLetter, joinsLetters) {
+		return false
+	}
+	c.take(isDanda)
+	return true
+}
+
+func isDanda(r rune) bool { return r == '।' || r == '॥' }
+
 func wordEnd(text string) int {
 	c := cursor{text: text}
 	if text[0] == ' ' {
 		return 1
 	}
+	c.take(func(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) })
 	if text[0] >= utf8.RuneSelf && (c.run(isKanji) > 0 || c.run(isKatakana) > 0 || c.run(isHiragana) > 0) {
 		return c.at
 	}
-	if !c.joined(isWordLetter, joinsLetters) && !c.sees(unicode.IsNumber) {
+	if !c.word() && !c.sees(unicode.IsNumber) {
 		if !c.take(leadsNumber) {
 			c.take(anyRune)
 			return c.at
 		}
 	}
 	for c.joined(unicode.IsNumber, joinsDigits) {
-		if !c.joined(isWordLetter, joinsLetters) {
+		if !c.word() {
 			c.take(oneOf("%&¢٪‰‱"))
 			break
 		}
