@@ -75,7 +75,7 @@ func (q *queue) finish(ctx context.Context) error {
 		}
 		q.lead, q.readers = c, append(q.readers, c)
 	}
-	return unchanged(ctx, q.lead, q.unchecked)
+	return q.unchanged(ctx, q.lead, q.unchecked)
 }
 
 func (q *queue) add(t *table) {

@@ -31,6 +31,7 @@ type run struct {
 	tables      []*table
 	// sourceNames lists the whole database, as each name in the warehouse must be unique among them.
 	sourceNames []string
+	swapCounts  mysqldb.SwapCounts // before the snapshot
 	txn         *warehouse.Txn
 }
 
@@ -134,6 +135,7 @@ func (r *run) prepare(ctx context.Context) error {
 
 // read takes the snapshot and reads every split that is not yet done.
 func (r *run) read(ctx context.Context) error {
+	r.swapCounts = r.lead.SwapCounts(ctx)
 	if err := r.beginSnapshot(ctx); err != nil {
 		return err
 	}

@@ -147,7 +147,9 @@ func (p *planner) halve(ctx context.Context, s span) ([]span, error) {
 	}
 	halves := []span{{low: s.low, high: cut}, {low: cut, high: s.high}}
 	for i := range halves {
-		plan, err := p.explain(ctx, "SELECT 1 FROM "+p.indexed()+where(append(slices.Clone(p.scope), p.key.between(halves[i].low, halves[i].high))...))
+		// Without an ORDER BY, MySQL skips the dives into a forced index.
+		half := where(append(slices.Clone(p.scope), p.key.between(halves[i].low, halves[i].high))...)
+		plan, err := p.explain(ctx, "SELECT 1 FROM "+p.indexed()+half+p.key.orderBy(""))
 		if err != nil {
 			return nil, err
 		}

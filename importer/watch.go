@@ -38,7 +38,7 @@ func (q *queue) watch(ctx context.Context) error {
 		if err == nil && time.Since(checked) >= checkInterval {
 			checked, err = time.Now(), q.checkFinished(ctx, conn)
 		}
-		if errors.Is(err, errInTheWay) || errors.Is(err, errAltered) {
+		if errors.Is(err, errInTheWay) || errors.Is(err, errAltered) || errors.Is(err, errMaybeSwapped) {
 			return err
 		} else if mysqldb.IsLost(err) {
 			conn = nil
@@ -78,34 +78,11 @@ func (q *queue) checkFinished(ctx context.Context, conn *mysqldb.Conn) error {
 	q.mu.Lock()
 	finished := q.unchecked
 	q.mu.Unlock()
-	if err := unchanged(ctx, conn, finished); err != nil {
+	if err := q.unchanged(ctx, conn, finished); err != nil {
 		return err
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.unchecked = q.unchecked[len(finished):]
-	return nil
-}
-
-// unchanged fails if a table's definition differs from the one that the run began with. A
-// snapshot does not cover definitions, and the server itself reports only a rebuilt table.
-func unchanged(ctx context.Context, conn *mysqldb.Conn, tables []*table) error {
-	names := map[string][]string{}
-	for _, t := range tables {
-		if t.def != nil {
-			names[t.def.Database] = append(names[t.def.Database], t.def.Name)
-		}
-	}
-	for database := range names {
-		now, err := conn.Tables(ctx, database, names[database])
-		if err != nil {
-			return err
-		}
-		for _, t := range tables {
-			if t.def != nil && t.def.Database == database && (now[t.def.Name] == nil || !now[t.def.Name].Follows(t.def)) {
-				return t.failed(errAltered)
-			}
-		}
-	}
 	return nil
 }

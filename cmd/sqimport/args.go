@@ -206,14 +206,15 @@ func expandOptionsFiles(args []string) ([]string, error) {
 
 // parseOptions reads Sqoop's format: an argument a line, with comments, outer quotes and continued lines.
 func parseOptions(text string) (args []string, err error) {
-	pending, number := "", 0
+	pending, continued, number := "", false, 0
 	for line := range strings.Lines(text) {
 		number++
 		line = strings.TrimSpace(line)
-		if pending == "" && (line == "" || line[0] == '#') {
+		if !continued && (line == "" || line[0] == '#') {
 			continue
 		}
-		if start, continued := strings.CutSuffix(line, `\`); continued {
+		var start string
+		if start, continued = strings.CutSuffix(line, `\`); continued {
 			pending += start
 			continue
 		}
@@ -230,7 +231,7 @@ func parseOptions(text string) (args []string, err error) {
 			args = append(args, line)
 		}
 	}
-	if pending != "" {
+	if continued {
 		return nil, fmt.Errorf(`line %d ends in \ but no line follows; write a lone backslash as '\\'`, number)
 	}
 	return args, nil

@@ -66,16 +66,29 @@ func (t *Table) Key() []IndexPart {
 
 // Follows reports whether t, described later, is still the table that old described. Added partitions change nothing.
 func (t *Table) Follows(old *Table) bool {
-	sameColumn := func(a, b TableColumn) bool {
-		return a.Name == b.Name && a.FullType == b.FullType && a.Collation == b.Collation
-	}
-	if t.View != old.View || t.Engine != old.Engine || !slices.EqualFunc(t.Columns, old.Columns, sameColumn) {
+	if t.View != old.View || !t.SameColumns(old) {
 		return false
 	}
 	if len(t.Partitions) > len(old.Partitions) && len(old.Partitions) > 0 {
 		return !slices.ContainsFunc(old.Partitions, func(p string) bool { return !slices.Contains(t.Partitions, p) })
 	}
 	return t.Created == old.Created && slices.Equal(t.Partitions, old.Partitions)
+}
+
+// SameColumns reports whether two tables have the same columns and engine.
+func (t *Table) SameColumns(other *Table) bool {
+	return t.Engine == other.Engine && slices.EqualFunc(t.Columns, other.Columns, func(a, b TableColumn) bool {
+		return a.Name == b.Name && a.FullType == b.FullType && a.Collation == b.Collation
+	})
+}
+
+// SwapCounts counts the statements on the whole server that may put other rows under a table's name.
+type SwapCounts struct{ Renames, Alters string }
+
+// SwapCounts returns the counts so far, which are empty if the server does not give them.
+func (c *Conn) SwapCounts(ctx context.Context) SwapCounts {
+	status := c.variables(ctx, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_rename_table', 'Com_alter_table')")
+	return SwapCounts{Renames: status["com_rename_table"], Alters: status["com_alter_table"]}
 }
 
 // ErrNoDatabaseNamed is the error of a command that needs a database when the URL names none.

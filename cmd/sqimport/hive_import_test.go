@@ -1,0 +1,72 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+const orders = "CREATE TABLE t (id INT PRIMARY KEY, total DECIMAL(6,2), at DATETIME); INSERT INTO t VALUES (1,2.5,'2024-01-02')"
+
+func TestHiveImportReplacesOnlyTonightsPartition(t *testing.T) {
+	s := newSite(t, orders)
+	t.Setenv("SQIMPORT_WAREHOUSE", s.path("wh"))
+	const nightly = "import % --table t --columns id --hive-import --hive-table shop.orders --target-dir @staging --delete-target-dir --hive-partition-key day --hive-partition-value "
+	s.ok(nightly + "mon --hive-overwrite")
+	s.sql("UPDATE t SET id = 2")
+	s.ok(nightly + "a/b --hive-overwrite")
+	s.ok(nightly + "a/b --hive-overwrite")
+	s.ok(nightly + "mon")
+	s.holds("wh/shop.db/orders/day=mon", "1", "2")
+	s.holds("wh/shop.db/orders/day=a%2Fb", "2")
+	wantIn(t, s.read("wh/_create_tables.hql"), "CREATE DATABASE IF NOT EXISTS `shop`", "PARTITIONED BY (\n  `day` STRING", "MSCK REPAIR TABLE `shop`.`orders`")
+	wantIn(t, s.ok("verify --warehouse-dir @wh").stderr, "3 rows in 3 parts")
+	if left := s.list("*"); !slices.Equal(left, []string{"wh"}) {
+		t.Errorf("left %q", left)
+	}
+
+	s.fails("already exists", nightly+"tue --create-hive-table")
+	s.fails("is partitioned by day", "import % --table t --columns id --hive-import --hive-database shop --hive-table orders")
+	s.fails("cannot load t into Hive", `import % --table t --hive-import --enclosed-by "`)
+	t.Setenv("HIVE_CONF_DIR", s.path("conf"))
+	s.fails("HIVE_CONF_DIR names a cluster", nightly+"tue")
+}
+
+func TestHiveImportConformsToAnExistingTable(t *testing.T) {
+	s := newSite(t, orders)
+	ddl := "CREATE EXTERNAL TABLE t (a BIGINT, b DOUBLE, c STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' LOCATION '" + s.path("data") + "';\n"
+	s.write("wh/t/_table.hql", ddl)
+	s.write("data/000000_0", "9|9.0|old\n")
+	s.ok("import % --table t --hive-import --warehouse-dir @wh --as-parquetfile --validate")
+	s.holds("data", "1|2.5|2024-01-02 00:00:00.0")
+	if s.read("data/000000_0") != "9|9.0|old\n" || !strings.Contains(s.read("wh/t/_table.hql"), "`a` BIGINT") {
+		t.Errorf("the table changed:\n%s", s.read("wh/t/_table.hql"))
+	}
+	s.fails("has 2 columns and default.t has 3", "import % --table t --columns id,total --hive-import --warehouse-dir @wh")
+
+	s.write("wh/named/_table.hql", "CREATE TABLE named (other INT, total DECIMAL(9,3), id SMALLINT);")
+	s.ok("import % --table t --columns id,total --hcatalog-table named --warehouse-dir @wh")
+	s.holds("wh/named", "\\N\x012.500\x011")
+	s.fails("has no column at", "import % --table t --hcatalog-table named --warehouse-dir @wh")
+	s.fails("run-hql made", "import % --table t --target-dir @wh/named --delete-target-dir")
+}
+
+func TestHiveImportMakesNewTables(t *testing.T) {
+	s := newSite(t, orders)
+	s.ok("import % --table t --hcatalog-table p --create-hcatalog-table --warehouse-dir @wh --hcatalog-storage-stanza", "stored as parquet")
+	s.ok("import % --table t --hive-import --hive-table p --warehouse-dir @wh")
+	if parts := s.list("wh/p/part-*"); !slices.Equal(parts, []string{"part-m-00000.parquet", "part-m-00001.parquet"}) {
+		t.Errorf("parts %q", parts)
+	}
+
+	const external = "import % --table t --columns id --hive-import --warehouse-dir @wh --external-table-dir @data --incremental append --check-column id"
+	s.ok(external)
+	s.sql("INSERT INTO t (id) VALUES (2)")
+	s.ok(external)
+	s.holds("data", "1", "2")
+	wantIn(t, s.read("wh/t/_table.hql"), "LOCATION '"+s.path("data")+"'")
+	wantIn(t, s.read("data/_manifest.json"), `"owner": "import"`)
+
+	s.write("wh/stray/file", "x")
+	s.fails("holds files but no table", "import % --table t --hive-import --hive-table stray --warehouse-dir @wh --hive-overwrite")
+}
