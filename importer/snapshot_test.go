@@ -156,6 +156,9 @@ func TestDDLAfterTheSnapshotGivesOldRowsOrAnError(t *testing.T) {
 			partitions = "PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (2), PARTITION high VALUES LESS THAN MAXVALUE)"
 		}
 		f := newFixture(t, "CREATE TABLE other (id INT PRIMARY KEY, v INT); INSERT INTO other VALUES (0, 0); CREATE TABLE t (id INT PRIMARY KEY, v INT) "+partitions+"; INSERT INTO t VALUES (1, 1), (2, 2)")
+		if strings.Contains(ddl, "ADD v") { // only its time, in whole seconds, tells this definition from the old one
+			time.Sleep(time.Second)
+		}
 		f.reading = func() { f.Exec(t, ddl) }
 		_, err := f.run(Options{Table: "t"})
 		if _, missing := os.Stat(f.dir); err != nil && (!errors.Is(err, errAltered) && !errors.Is(err, errMaybeSwapped) || missing == nil) {

@@ -86,8 +86,13 @@ func (p *planner) bisect(ctx context.Context, n int) (spans []span, err error) {
 				largest = i
 			}
 		}
-		// The estimates are rough, so a span a third over its share is good enough.
-		if largest < 0 || len(spans) >= n && 3*spans[largest].rows*int64(n) <= 4*total {
+		if largest < 0 {
+			break
+		}
+		// The estimates are rough, so a span a third over its share is good enough. But InnoDB
+		// never estimates more than half the table, so one near that may be any size.
+		rows := spans[largest].rows
+		if len(spans) >= n && 3*rows*int64(n) <= 4*total && (20*rows < 9*p.rows || p.rows < countedRows) {
 			break
 		}
 		var halves []span
@@ -100,7 +105,7 @@ func (p *planner) bisect(ctx context.Context, n int) (spans []span, err error) {
 	return coalesce(spans, n), err
 }
 
-// coalesce joins the slivers that lopsided guesses left to their neighbours.
+// coalesce joins neighbours that make about one share together, and the slivers that lopsided guesses left.
 func coalesce(spans []span, n int) []span {
 	total := int64(0)
 	for _, s := range spans {
@@ -109,7 +114,7 @@ func coalesce(spans []span, n int) []span {
 	joined := spans[:1]
 	for _, s := range spans[1:] {
 		last := &joined[len(joined)-1]
-		if (last.rows+s.rows)*int64(n) <= total || 8*min(last.rows, s.rows)*int64(n) < total {
+		if 5*(last.rows+s.rows)*int64(n) <= 6*total || 8*min(last.rows, s.rows)*int64(n) < total {
 			last.high, last.rows = s.high, last.rows+s.rows
 		} else {
 			joined = append(joined, s)
@@ -147,9 +152,8 @@ func (p *planner) halve(ctx context.Context, s span) ([]span, error) {
 	}
 	halves := []span{{low: s.low, high: cut}, {low: cut, high: s.high}}
 	for i := range halves {
-		// Without an ORDER BY, MySQL skips the dives into a forced index.
 		half := where(append(slices.Clone(p.scope), p.key.between(halves[i].low, halves[i].high))...)
-		plan, err := p.explain(ctx, "SELECT 1 FROM "+p.indexed()+half+p.key.orderBy(""))
+		plan, err := p.explain(ctx, "SELECT 1 FROM "+p.indexed("USE")+half) // MySQL skips the dives into a forced index
 		if err != nil {
 			return nil, err
 		}
@@ -183,15 +187,15 @@ func (p *planner) guess(ctx context.Context, first bound, within string) (bound,
 // seek returns the key of the row after skip others, or nil.
 func (p *planner) seek(ctx context.Context, direction string, skip int64, conditions ...string) (bound, error) {
 	row, err := p.conn.Row(ctx, fmt.Sprintf("SELECT %s FROM %s%s%s LIMIT %d, 1",
-		p.key.selectList(), p.indexed(), where(slices.Concat(p.scope, conditions)...), p.key.orderBy(direction), skip))
+		p.key.selectList(), p.indexed("FORCE"), where(slices.Concat(p.scope, conditions)...), p.key.orderBy(direction), skip))
 	return p.key.bound(row), err
 }
 
-func (p *planner) indexed() string {
+func (p *planner) indexed(hint string) string {
 	if p.key.index == "" {
 		return p.from
 	}
-	return p.from + " FORCE INDEX (" + mysqldb.QuoteName(p.key.index) + ")"
+	return p.from + " " + hint + " INDEX (" + mysqldb.QuoteName(p.key.index) + ")"
 }
 
 // sample takes its bounds from a sorted random sample of a one-column key.
