@@ -32,9 +32,9 @@ func isRowError(err error) bool {
 		return errors.Is(err, errTooLarge)
 	}
 	// The classes are bad data, a broken constraint and a trigger's SIGNAL. The codes are errors of the same kinds with no
-	// class: row size, a cut value, bad characters, no partition, JSON, a wrong SRID, a CHECK.
+	// class: row size, a cut value, bad characters, no partition, JSON, a wrong SRID, a CHECK, MariaDB's JSON.
 	return slices.Contains([]string{"22", "23", "45"}, string(e.SQLState[:2])) ||
-		slices.Contains([]uint16{1118, codeManyRows, codeTruncated, 1300, 1366, 3854, 3988, 1526, 1644, 3157, 3643, 3819}, e.Number)
+		slices.Contains([]uint16{1118, codeManyRows, codeTruncated, 1300, 1366, 3854, 3988, 1526, 1644, 3157, 3643, 3819, 4037, 4038}, e.Number)
 }
 
 var (

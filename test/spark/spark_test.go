@@ -42,7 +42,7 @@ var rarerLayouts = []layout{
 	{"text-deflate", "--compression-codec deflate"},
 	{"text-lz4", "--compression-codec lz4"},
 	{"parquet-int64", "--as-parquetfile --parquet-int64-timestamps --compression-codec none"},
-	{"avro-logical-snappy", "--as-avrodatafile --avro-logical-types --compression-codec snappy"},
+	{"avro-decimals-snappy", "-D sqoop.avro.logical_types.decimal.enable=true --as-avrodatafile --compression-codec snappy"},
 }
 
 // reading is what read.py writes for a warehouse.
