@@ -210,7 +210,7 @@ func TestAResultThatIsCutShortIsNeverWhole(t *testing.T) {
 		if rows, err := replayRows(data, deprecateEOF); rows != 1 || err != nil {
 			t.Fatalf("%d rows, %v", rows, err)
 		}
-		for n := range len(data) {
+		for n := range data {
 			if _, err := replayRows(data[:n], deprecateEOF); !errors.Is(err, ErrLost) {
 				t.Errorf("cut at %d: %v", n, err)
 			}

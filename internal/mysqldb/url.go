@@ -114,7 +114,7 @@ var tuning = strings.Fields(`useunicode characterencoding autoreconnect usecompr
 	donttrackopenresources yearisdatetype rewritebatchedstatements servertimezone connectiontimezone`)
 
 func (c *Config) set(key, value string, legacy *legacyTLS) (err error) {
-	on := true
+	var on bool
 	switch name := strings.ToLower(key); name {
 	case "user":
 		c.User = value
