@@ -23,6 +23,8 @@ type planner struct {
 	floor string
 	// scope holds those of the source's conditions that narrow a seek on the key.
 	scope []string
+	// blind is set when the server's statistics, and with them its estimates, are far too low.
+	blind bool
 }
 
 // span is the rows from low up to high.
@@ -47,8 +49,19 @@ func (p *planner) spans(ctx context.Context, r *run) ([]span, error) {
 	one := func() []span { return []span{{rows: p.rows}} }
 	filtered := p.filters != nil || p.floor != ""
 	base := p.def != nil && !p.def.View
-	if len(p.key.parts) == 0 || !p.transactional() || base && !filtered && r.splitCount(p.rows, p.bytes) == 1 {
+	if len(p.key.parts) == 0 || !p.transactional() || r.Readers == 1 && !filtered {
 		return one(), nil
+	}
+	if base && !filtered && r.splitCount(p.rows, p.bytes) == 1 {
+		if p.key.index == "" {
+			return one(), nil
+		}
+		// The statistics may date from before the table was filled.
+		beyond, err := p.seek(ctx, "", 2*max(minSplitRows, p.rows))
+		if beyond == nil {
+			return one(), err
+		}
+		p.blind, p.rows = true, int64(r.Readers)*minSplitRows
 	}
 	if filtered || !base {
 		plan, err := p.explain(ctx, p.selecting("*", p.floor))
@@ -152,17 +165,32 @@ func (p *planner) halve(ctx context.Context, s span) ([]span, error) {
 	}
 	halves := []span{{low: s.low, high: cut}, {low: cut, high: s.high}}
 	for i := range halves {
-		half := where(append(slices.Clone(p.scope), p.key.between(halves[i].low, halves[i].high))...)
-		plan, err := p.explain(ctx, "SELECT 1 FROM "+p.indexed("USE")+half) // MySQL skips the dives into a forced index
-		if err != nil {
+		if halves[i].rows, err = p.weigh(ctx, halves[i]); err != nil {
 			return nil, err
 		}
-		halves[i].rows = max(1, plan.rows)
+	}
+	if sum := halves[0].rows + halves[1].rows; p.blind { // what a sliver lacks, its sibling has
+		halves[0].rows, halves[1].rows = max(1, s.rows*halves[0].rows/sum), max(1, s.rows*halves[1].rows/sum)
 	}
 	if a, b := halves[0].rows, halves[1].rows; 16*min(a, b) < max(a, b) {
 		halves[0].lopsided, halves[1].lopsided = s.lopsided+1, s.lopsided+1
 	}
 	return halves, nil
+}
+
+// weigh estimates the rows in s. Without statistics it only tells a sliver from the rest.
+func (p *planner) weigh(ctx context.Context, s span) (int64, error) {
+	within := p.key.between(s.low, s.high)
+	if p.blind {
+		beyond, err := p.seek(ctx, "", countedRows, within)
+		if beyond == nil {
+			return 1, err
+		}
+		return countedRows, nil
+	}
+	// MySQL skips the dives into an index that is forced.
+	plan, err := p.explain(ctx, "SELECT 1 FROM "+p.indexed("USE")+where(append(slices.Clone(p.scope), within)...))
+	return max(1, plan.rows), err
 }
 
 // guess returns a bound after first, near the middle of the first column whose values differ within the span.

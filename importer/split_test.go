@@ -145,6 +145,14 @@ func TestSkewedKeysGiveEvenSplits(t *testing.T) {
 	}
 }
 
+func TestStaleStatisticsStillGiveSplits(t *testing.T) {
+	f := newFixture(t, "CREATE TABLE t (id INT PRIMARY KEY) STATS_AUTO_RECALC=0; INSERT INTO t SELECT n FROM "+sequence(60_000)+
+		"; UPDATE mysql.innodb_table_stats SET n_rows = 4, clustered_index_size = 1 WHERE database_name = DATABASE(); FLUSH TABLE t")
+	if table := f.mustRun(Options{}).Tables[0]; table.Parts != 4 || table.Rows != 60_000 {
+		t.Errorf("%d rows in %d parts", table.Rows, table.Parts)
+	}
+}
+
 func TestRangeConditions(t *testing.T) {
 	k := key{parts: []keyPart{{sql: "a"}, {sql: "b"}}}
 	k.parts[0].Nullable = true
