@@ -36,14 +36,20 @@ func (f *csvFile) samples(ctx context.Context, allText bool) ([]*sample, error) 
 	var samples []*sample
 	for _, delimiter := range delimiters {
 		guess := f.source.Format
-		guess.Field, guess.Spaced = delimiter, len(delimiters) > 1 && delimiter != "\t"
+		guess.Field = delimiter
 		s, err := f.sample(ctx, guess, allText)
-		if err == nil && guess.Spaced && !s.spaced() {
-			guess.Spaced = false
-			s, err = f.sample(ctx, guess, allText)
-		}
 		if err != nil {
 			return nil, err
+		}
+		hasSpace := func(r *delimited.Record) bool { return bytes.Contains(r.Raw, []byte(delimiter+" ")) }
+		if guess.Spaced = len(delimiters) > 1 && delimiter != "\t" && slices.ContainsFunc(s.records, hasSpace); guess.Spaced {
+			again, err := f.sample(ctx, guess, allText)
+			if err != nil {
+				return nil, err
+			}
+			if again.spaced() {
+				s = again
+			}
 		}
 		samples = append(samples, s)
 	}
