@@ -18,7 +18,12 @@ func (x *statement) command(c *syntax.Command) {
 		clear(x.settings)
 		maps.Copy(x.settings, x.options.Settings)
 	case "add", "delete", "list":
-		kind, _, _ := strings.Cut(strings.ToLower(strings.Join(strings.Fields(c.Argument), " ")), " ")
+		kind, paths, _ := strings.Cut(strings.Join(strings.Fields(c.Argument), " "), " ")
+		if kind = strings.ToLower(kind); c.Name == "add" && strings.HasPrefix(kind, "file") {
+			for path := range strings.FieldsSeq(paths) {
+				x.files = append(x.files, localPath(c.Pos, strings.Trim(path, `"'`)))
+			}
+		}
 		if kind = strings.TrimSuffix(kind, "s"); kind != "jar" && kind != "file" && kind != "archive" {
 			syntax.Fail(c.Pos, "expected JAR, FILE or ARCHIVE after %s", strings.ToUpper(c.Name))
 		}

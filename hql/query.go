@@ -24,6 +24,8 @@ func (x *statement) run(q *plan.Query, emit func(*batch.Batch) error) {
 		if e := x.scans[scan]; e != nil {
 			partitions, keys := x.prune(scan.Columns[len(e.Table.Columns):], must(x.snapshot.Partitions(e)), conditions)
 			check(x.snapshot.Attach(scan, e, partitions, keys))
+		} else if pipe := x.pipes[scan]; pipe != nil {
+			pipe()
 		}
 	}
 	if x.engine == nil {

@@ -52,7 +52,8 @@ type Session struct {
 	variables, settings map[string]string
 	macros              map[string]*syntax.CreateMacro
 	functions           map[string]string
-	sourcing            int // how many SOURCE commands are running
+	files               []string // from ADD FILE
+	sourcing            int      // how many SOURCE commands are running
 	ended               bool
 }
 
@@ -129,9 +130,12 @@ func (s *Session) runStatement(ctx context.Context, text string) (err error) {
 	if err != nil {
 		return err
 	}
-	x := &statement{Session: s, ctx: ctx, snapshot: s.store.Snapshot(ctx), scans: map[*plan.Scan]*catalog.Entry{}}
+	x := &statement{Session: s, ctx: ctx, snapshot: s.store.Snapshot(ctx), scans: map[*plan.Scan]*catalog.Entry{}, pipes: map[*plan.Scan]func(){}}
 	x.analyzer = &analyze.Analyzer{
 		Lookup: x.snapshot.Lookup, Scanned: func(scan *plan.Scan, e *catalog.Entry) { x.scans[scan] = e },
+		Piped: func(scan *plan.Scan, input *plan.Query, t *syntax.Transform) {
+			x.pipes[scan] = func() { x.transform(scan, input, t) }
+		},
 		Env: &udf.Env{Database: s.database, Now: time.Now()}, Macros: s.macros, Functions: s.functions,
 		GroupByPosition: s.enabled("hive.groupby.position.alias") || s.enabled("hive.groupby.orderby.position.alias"),
 		OrderByPosition: s.enabled("hive.orderby.position.alias") || s.enabled("hive.groupby.orderby.position.alias"),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -21,6 +22,8 @@ type statement struct {
 	analyzer *analyze.Analyzer
 	snapshot *store.Snapshot
 	scans    map[*plan.Scan]*catalog.Entry
+	pipes    map[*plan.Scan]func() // each gives its scan a source
+	scratch  string
 	pending  *store.Change
 	// afterwards is work that must wait for the commit.
 	afterwards []func() error
@@ -94,6 +97,9 @@ func (x *statement) commit() {
 }
 
 func (x *statement) close() {
+	if x.scratch != "" {
+		_ = os.RemoveAll(x.scratch) // or else the session's end removes it
+	}
 	if x.snapshot.Close(); x.pending != nil {
 		x.pending.Close()
 		x.pending = nil

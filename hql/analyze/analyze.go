@@ -11,6 +11,7 @@ import (
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/hql/udf"
+	"github.com/sqimport/sqimport/schema"
 )
 
 // maxSteps bounds the size of a plan, which views, CTEs and macros can make exponential in that of the text.
@@ -22,8 +23,10 @@ type Analyzer struct {
 	Lookup func(database, name string) (*catalog.Entry, error)
 	// Scanned is told of each scan that the plan holds, whose columns are the table's and then its partition keys.
 	Scanned func(*plan.Scan, *catalog.Entry)
-	Env     *udf.Env
-	Macros  map[string]*syntax.CreateMacro
+	// Piped is told of each scan that reads what a TRANSFORM makes of input.
+	Piped  func(scan *plan.Scan, input *plan.Query, t *syntax.Transform)
+	Env    *udf.Env
+	Macros map[string]*syntax.CreateMacro
 	// Functions maps the names given by CREATE FUNCTION to built-in ones.
 	Functions map[string]string
 	// GroupByPosition and OrderByPosition make an integer key stand for an item of the select list.
@@ -32,6 +35,7 @@ type Analyzer struct {
 	Expanding []string
 
 	steps int
+	sizes map[plan.Expr]int
 }
 
 // context is what a query can see besides its own FROM clause.
@@ -68,10 +72,47 @@ func (a *Analyzer) step(at syntax.Pos, cost int) {
 	}
 }
 
+// size returns how many nodes e has when what it shares is written out.
+func (a *Analyzer) size(e plan.Expr) int {
+	operands := plan.Operands(e)
+	if len(operands) == 0 {
+		return 1
+	}
+	if a.sizes == nil {
+		a.sizes = map[plan.Expr]int{}
+	}
+	if a.sizes[e] == 0 {
+		total := 1
+		for _, operand := range operands {
+			total = min(total+a.size(operand), maxSteps+1)
+		}
+		a.sizes[e] = total
+	}
+	return a.sizes[e]
+}
+
+// transform returns a scan of the command's output. Without AS, that is a key and the rest of each line.
+func (a *Analyzer) transform(t *syntax.Transform, input *plan.Query) *plan.Query {
+	scan := &plan.Scan{Name: t.Command}
+	q := &plan.Query{Node: scan}
+	for _, c := range t.Columns {
+		scan.Columns, q.Names = append(scan.Columns, &plan.Column{Name: c.Name, Of: c.Type}), append(q.Names, c.Name)
+	}
+	if q.Outputs = plan.Exprs(scan.Columns); t.Columns == nil {
+		line := &plan.Column{Name: "line", Of: schema.Of(schema.String)}
+		scan.Columns, q.Names = []*plan.Column{line}, []string{"key", "value"}
+		for _, pattern := range []string{`^([^\t]*)`, `(?s)^[^\t]*(?:\t(.*))?`} {
+			q.Outputs = append(q.Outputs, udf.Apply(t.Pos, "nullif", udf.Apply(t.Pos, "regexp_extract", line, plan.Text(pattern)), plan.Text(`\N`)))
+		}
+	}
+	a.Piped(scan, input, t)
+	return q
+}
+
 func (a *Analyzer) query(q *syntax.Query, cx context) *plan.Query {
 	a.step(q.Pos, 500)
 	cx = cx.with(q.With)
-	if s, ok := q.Body.(*syntax.Select); ok {
+	if s, ok := q.Body.(*syntax.Select); ok && s.Transform == nil {
 		return a.selectQuery(s, q, cx)
 	}
 	result := a.body(q.Body, cx)
@@ -93,6 +134,10 @@ func (a *Analyzer) body(body syntax.Body, cx context) *plan.Query {
 		return a.setOperation(b, cx)
 	case *syntax.Values:
 		return values(b.Pos, a.valueRows(b, cx, nil))
+	case *syntax.Select:
+		if b.Transform != nil {
+			return a.transform(b.Transform, a.selectQuery(b, &syntax.Query{}, context{database: cx.database, ctes: cx.ctes}))
+		}
 	}
 	return a.query(&syntax.Query{Pos: body.Position(), Body: body}, cx)
 }

@@ -80,7 +80,11 @@ func (b *binder) expr(expr syntax.Expr) plan.Expr {
 		}
 		return udf.Cast(e.Pos, of, e.Type)
 	case *syntax.Call:
-		return b.call(e)
+		result := b.call(e)
+		if b.size(result) > maxSteps {
+			b.step(e.Pos, maxSteps)
+		}
+		return result
 	case *syntax.Subquery:
 		return b.subquery(e)
 	}

@@ -15,9 +15,6 @@ import (
 // Every clause is first bound over the FROM clause's columns, with the aggregates left in place.
 // Grouping and DISTINCT then rewrite the later clauses in terms of the columns that they keep.
 func (a *Analyzer) selectQuery(s *syntax.Select, q *syntax.Query, cx context) *plan.Query {
-	if s.Transform != nil {
-		syntax.Fail(s.Transform.Pos, "TRANSFORM is not supported")
-	}
 	r := a.source(s.From, cx)
 	r.filter(a.binder(r.scope, cx, "WHERE").condition(s.Where))
 

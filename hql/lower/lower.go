@@ -6,6 +6,7 @@ package lower
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -173,16 +174,30 @@ func (l *lowerer) group(g *plan.Group) {
 	l.from(g.Input)
 	switch {
 	case g.Sets != nil:
-		l.write(" GROUP BY GROUPING SETS (")
-		l.each(len(g.Sets), func(i int) {
-			l.write("(")
-			l.columns(g.Sets[i])
-			l.write(")")
-		})
-		l.write(")")
+		l.groupingSets(g)
 	case len(g.Keys) > 0:
 		l.write(" GROUP BY ")
 		l.columns(g.Keys)
+	}
+}
+
+func (l *lowerer) groupingSets(g *plan.Group) {
+	// DuckDB wants every key in some set. One that is in none gets a set whose rows are then dropped.
+	sets, unused := g.Sets, slices.Clone(g.Keys)
+	for _, set := range sets {
+		unused = slices.DeleteFunc(unused, func(key *plan.Column) bool { return slices.Contains(set, key) })
+	}
+	if len(unused) > 0 {
+		sets = append(slices.Clone(sets), unused)
+	}
+	l.write(" GROUP BY GROUPING SETS (")
+	l.each(len(sets), func(i int) {
+		l.write("(")
+		l.columns(sets[i])
+		l.write(")")
+	})
+	if l.write(")"); len(unused) > 0 {
+		l.write(" HAVING grouping(", l.name(unused[0]), ") = 1")
 	}
 }
 

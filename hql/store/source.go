@@ -124,3 +124,10 @@ func (p *projection) Close() error {
 	}
 	return p.Decoder.Close()
 }
+
+// FileSource returns the rows of one file that is laid out like the table's.
+func FileSource(fsys storage.FS, t *schema.Table, f catalog.File) plan.Source {
+	s := &fileSource{fsys: fsys, table: t, malformed: &atomic.Int64{}}
+	s.add(f, nil)
+	return s
+}

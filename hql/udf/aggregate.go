@@ -29,10 +29,17 @@ func aggregateFunctions() []Function {
 		{Names: "stddev_samp", Signatures: spread, Help: "Standard deviation of a sample.", SQL: "stddev_samp($D$1)"},
 		{Names: "covar_pop", Signatures: paired, Help: "Covariance of a population.", SQL: "covar_pop($D$*)"},
 		{Names: "covar_samp", Signatures: paired, Help: "Covariance of a sample.", SQL: "covar_samp($D$*)"},
-		{Names: "corr", Signatures: paired, Help: "Pearson's correlation.", Bind: func(c *Call) plan.Expr {
-			return c.then("defined", doubleType, c.aggregate("corr($D$*)")).sql("nullif($1, CAST('NaN' AS DOUBLE))")
-		}},
+		{Names: "corr", Signatures: paired, Help: "Pearson's correlation.", Bind: defined},
+		{Names: "regr_count", Signatures: "double, double -> bigint", Help: "The number of pairs without a NULL.", SQL: "regr_count($D$*)"},
+		{Names: "percentile", Signatures: "bigint, double -> double | bigint, array<double> -> array<double>", Help: "Exact percentiles of integers, between 0 and 1, interpolated.", Bind: percentile},
 		{Names: Grouping, Signatures: "any, any... -> bigint", Help: "A bit for each key, set if this row's grouping set leaves the key out.", SQL: "grouping($*)"},
+	}
+	for _, f := range [][2]string{
+		{"avgx", "The mean of x"}, {"avgy", "The mean of y"}, {"sxx", "The sum of the squared deviations of x"}, {"syy", "The sum of the squared deviations of y"},
+		{"sxy", "The sum of the products of the deviations"}, {"slope", "The slope of the least-squares line"},
+		{"intercept", "The intercept of the least-squares line"}, {"r2", "The coefficient of determination"},
+	} {
+		functions = append(functions, Function{Names: "regr_" + f[0], Signatures: paired, Help: f[1] + ", over the pairs (y, x) without a NULL.", Bind: defined})
 	}
 	return ofKind(Aggregate, functions)
 }
@@ -45,6 +52,11 @@ func ofKind(kind Kind, functions []Function) []Function {
 		functions[i].Kind = kind
 	}
 	return functions
+}
+
+// defined binds DuckDB's aggregate of the same name, which is NaN where Hive's is NULL.
+func defined(c *Call) plan.Expr {
+	return c.then("defined", doubleType, c.aggregate(c.Name+"($D$*)")).sql("nullif($1, CAST('NaN' AS DOUBLE))")
 }
 
 func count(c *Call) plan.Expr {

@@ -166,6 +166,10 @@ func fromText(out, in *batch.Vector, i int) error {
 	}
 	if err := format.Parse(out, text, false); errors.Is(err, value.ErrNanos) {
 		return fmt.Errorf("%s: %w", format.Excerpt(text), err)
+	} else if err != nil && out.Type.Kind == schema.Timestamp { // a time that does not parse leaves the date
+		if days, ok := value.ParseLeadingDate(text); ok {
+			out.AppendInt(days * value.MicrosPerDay)
+		}
 	}
 	return nil
 }

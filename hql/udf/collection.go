@@ -1,6 +1,7 @@
 package udf
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,7 @@ func collectionFunctions() []Function {
 			return c.returns(schema.ArrayOf(c.typeOf(0).Fields[1].Type)).sql("coalesce(map_values($1), CAST([] AS $T))")
 		}},
 		{Names: "array_contains", Signatures: "array, any -> boolean", Help: "Whether an array holds a value. Never NULL.", Bind: arrayContains},
+		{Names: "sort_array_by", Signatures: "array, text, text...", Help: "An array of structs in the order of the named members, and then an optional ASC or DESC.", Bind: sortArrayBy},
 		{Names: "sort_array", Signatures: "array", Help: "An array in ascending order.", Bind: func(c *Call) plan.Expr {
 			return c.returns(c.typeOf(0)).sql("list_sort($1, 'ASC', 'NULLS FIRST')")
 		}},
@@ -188,4 +190,40 @@ func arrayContains(c *Call) plan.Expr {
 		c.fail("an %s cannot hold a %s", c.typeOf(0), sought)
 	}
 	return c.convert(schema.ArrayOf(t), 0).convert(t, 1).sql("coalesce(list_contains($1, $2), false)")
+}
+
+func sortArrayBy(c *Call) plan.Expr {
+	element := c.typeOf(0).Fields[0].Type
+	var members []int
+	sign := 1
+	for i, arg := range c.Args[1:] {
+		name, _ := literalText(arg)
+		member, last := schema.IndexOf(element.Fields, name), i > 0 && i == len(c.Args)-2
+		switch {
+		case last && strings.EqualFold(name, "desc"):
+			sign = -1
+		case last && strings.EqualFold(name, "asc"):
+		case element.Kind != schema.Struct || member < 0:
+			c.fail("argument %d must name a member of the array's structs", i+2)
+		default:
+			members = append(members, member)
+		}
+	}
+	return c.returns(c.typeOf(0)).rows(func(r *Row) {
+		children, from, to := r.elements(0)
+		order := make([]int, to-from)
+		for i := range order {
+			order[i] = from + i
+		}
+		slices.SortStableFunc(order, func(i, j int) (result int) {
+			for _, m := range members {
+				result = cmp.Or(result, sign*Compare(&children[0].Children[m], i, &children[0].Children[m], j))
+			}
+			return result
+		})
+		for _, i := range order {
+			r.out.Children[0].AppendFrom(&children[0], i)
+		}
+		r.out.EndEntry()
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -82,8 +83,21 @@ func nullIf(c *Call) plan.Expr {
 	if a, b := c.kind(0), c.kind(1); a.IsText() != b.IsText() && a != schema.Void && b != schema.Void {
 		c.fail("cannot mix %s and %s; cast one of them", a, b)
 	}
-	c.Args = []plan.Expr{c.Args[0], Apply(c.Pos, "=", c.Args...)}
-	return c.returns(c.typeOf(0)).sql("CASE WHEN $2 THEN NULL ELSE $1 END")
+	// In Go, because SQL would repeat the first argument.
+	c.Args[1] = Comparable(c.Pos, c.Name, c.Args...)[1]
+	convert := converter(c.typeOf(0), c.typeOf(1))
+	return c.returns(c.typeOf(0)).vectors("", func(args []plan.Input, rows int, out *batch.Vector) error {
+		a, b, compared := args[0], args[1], batch.NewVector(args[1].Type)
+		err := convert.each(&compared, a.Vector, 0, a.Len())
+		for i := 0; i < rows && err == nil; i++ {
+			if Compare(&compared, i&a.Mask, b.Vector, i&b.Mask) == 0 && !b.Nulls[i&b.Mask] {
+				out.AppendNull()
+			} else {
+				out.AppendFrom(a.Vector, i&a.Mask)
+			}
+		}
+		return err
+	})
 }
 
 // Enforce returns e, but fails the query with a message on a row for which broken is true.

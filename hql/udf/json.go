@@ -9,7 +9,6 @@ import (
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/value"
-	"github.com/sqimport/sqimport/schema"
 )
 
 func jsonFunctions() []Function {
@@ -201,16 +200,10 @@ func (v *jsonValue) indexed(indexes []string) *jsonValue {
 }
 
 func jsonTuple(c *Call) plan.Expr {
-	var members []schema.Column
-	for _, name := range NumberedNames("c", 0, len(c.Args)-1) {
-		members = append(members, schema.Column{Name: name, Type: stringType})
-	}
-	return c.spread(c.returns(schema.ArrayOf(schema.StructOf(members...))).rowsWithNulls(func(r *Row) {
-		object, row := parseJSON(r.bytes(0)), &r.out.Children[0]
-		for i := range row.Children {
-			object.member(r.str(i + 1)).store(&row.Children[i])
+	return c.tuple(func(r *Row, cells []batch.Vector) {
+		object := parseJSON(r.bytes(0))
+		for i := range cells {
+			object.member(r.str(i + 1)).store(&cells[i])
 		}
-		row.EndEntry()
-		r.out.EndEntry()
-	}))
+	})
 }

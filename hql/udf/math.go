@@ -54,6 +54,8 @@ func mathFunctions() []Function {
 				r.setInt(new(big.Int).MulRange(1, n).Int64())
 			}
 		}},
+		{Names: "width_bucket", Signatures: "numeric, numeric, numeric, int -> int", Help: "Which of n equal buckets between two bounds holds a value: 0 before them, n+1 after.",
+			Bind: func(c *Call) plan.Expr { c.unite(0, 1, 2); return c.rows(widthBucket) }},
 		{Names: "rand", Signatures: "bigint? -> double", Help: "A random number in [0, 1). A seed gives Java's sequence.", Bind: random},
 	}
 }
@@ -171,6 +173,30 @@ func (away rounding) float(f float64, places int) float64 {
 	}
 	rounded, _ := strconv.ParseFloat(n.String()+"e"+strconv.Itoa(-scale), 64)
 	return math.Copysign(rounded, f)
+}
+
+func widthBucket(r *Row) {
+	var exact [3]big.Rat
+	for i := range exact {
+		if _, ok := exact[i].SetString(string(spellArg(r, i))); !ok {
+			r.fail("argument %d is not a finite number", i+1)
+			return
+		}
+	}
+	offset, span, n := exact[0].Sub(&exact[0], &exact[1]), exact[2].Sub(&exact[2], &exact[1]), r.int(3)
+	if n <= 0 || span.Sign() == 0 {
+		r.fail("the bounds must differ, and the number of buckets be positive")
+		return
+	}
+	switch share := offset.Quo(offset, span); {
+	case share.Sign() < 0:
+		r.setInt(0)
+	case share.Num().Cmp(share.Denom()) >= 0:
+		r.setInt(n + 1)
+	default:
+		bucket := new(big.Int).Mul(share.Num(), big.NewInt(n))
+		r.setInt(bucket.Quo(bucket, share.Denom()).Int64() + 1)
+	}
 }
 
 func random(c *Call) plan.Expr {

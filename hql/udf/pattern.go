@@ -8,6 +8,7 @@ import (
 
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/schema"
 )
 
 func patternFunctions() []Function {
@@ -20,6 +21,7 @@ func patternFunctions() []Function {
 			Bind: withRegexp(compileJava, func(r *Row, re *regexp.Regexp) { r.setBool(r.str(1) != "" && re.MatchString(r.str(0))) })},
 		{Names: "regexp_extract", Signatures: "string, string, int? -> string", Help: "A group of the first match, by default group 1; empty without a match.", Bind: withRegexp(compileJava, regexpExtract)},
 		{Names: "regexp_replace", Signatures: "string, string, string -> string", Help: "With every match replaced. $1 stands for a group.", Bind: withRegexp(compileJava, regexpReplace)},
+		{Names: "str_to_map", Signatures: "text, text?, text?", Help: "A map from text, split by regular expressions between entries (a comma) and before values (a colon).", Bind: stringToMap},
 		{Names: "split", Signatures: "string, string -> array<string>", Help: "The parts between the matches of a regular expression.", Bind: split},
 	}
 }
@@ -203,4 +205,36 @@ func splitJava(re *regexp.Regexp, text string) []string {
 		}
 	}
 	return append(parts, text[start:])
+}
+
+func stringToMap(c *Call) plan.Expr {
+	between, within := &memo[*regexp.Regexp]{compile: compileJava}, &memo[*regexp.Regexp]{compile: compileJava}
+	return c.returns(schema.MapOf(stringType, stringType)).rowsWithNulls(func(r *Row) {
+		entries, errEntries := between.get(r.strOr(1, ","))
+		pairs, errPairs := within.get(r.strOr(2, ":"))
+		if r.err = errors.Join(errEntries, errPairs); r.err != nil {
+			return
+		}
+		parts := splitJava(entries, r.str(0))
+		for len(parts) > 0 && parts[len(parts)-1] == "" && (r.null(0) || r.str(0) != "") {
+			parts = parts[:len(parts)-1]
+		}
+		last := map[string][]string{}
+		for _, part := range parts {
+			pair := append(pairs.Split(part, 2), "")
+			last[pair[0]] = pair[:len(pair)-1]
+		}
+		for _, part := range parts {
+			key := append(pairs.Split(part, 2), "")[0]
+			if pair, first := last[key]; first {
+				delete(last, key)
+				if appendString(&r.out.Children[0], key); len(pair) == 2 {
+					appendString(&r.out.Children[1], pair[1])
+				} else {
+					r.out.Children[1].AppendNull()
+				}
+			}
+		}
+		r.out.EndEntry()
+	})
 }

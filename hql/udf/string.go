@@ -45,6 +45,23 @@ func stringFunctions() []Function {
 		{Names: "locate", Signatures: "string, string, primitive? -> int", Help: "The position of the first argument in the second, from an optional start, or 0.", Bind: locate},
 		{Names: "find_in_set", Signatures: "string, string -> int", Help: "The position of a string in a comma-separated list, or 0.",
 			Row: func(r *Row) { r.setInt(int64(slices.Index(strings.Split(r.str(1), ","), r.str(0)) + 1)) }},
+		{Names: "elt", Signatures: "int, string, string... -> string", Help: "The nth of the other arguments.", SeesNulls: true, Row: func(r *Row) {
+			if n := int(r.int(0)); !r.null(0) && n > 0 && r.has(n) {
+				r.setArg(n)
+			}
+		}},
+		{Names: "translate", Signatures: "text, text, text -> string", Help: "With each character of the second argument replaced by the one at its place in the third, or dropped.", Row: func(r *Row) {
+			from, to := []rune(r.str(1)), []rune(r.str(2))
+			r.setStr(strings.Map(func(c rune) rune {
+				if i := slices.Index(from, c); i >= len(to) {
+					return -1
+				} else if i >= 0 {
+					return to[i]
+				}
+				return c
+			}, r.str(0)))
+		}},
+		{Names: "soundex", Signatures: edit, Help: "The Soundex code; NULL for letters outside A to Z.", Row: soundex},
 		{Names: "ascii", Signatures: "string -> int", Help: "The first byte, as a signed number.", Row: func(r *Row) {
 			if text := r.bytes(0); len(text) > 0 {
 				r.setInt(int64(int8(text[0])))
@@ -255,4 +272,31 @@ func locate(c *Call) plan.Expr {
 			r.setInt(position(r.str(1), r.str(0), r.intOr(2, 1)))
 		}
 	})
+}
+
+func soundex(r *Row) {
+	const codes = "0123012-02245501262301-202" // H and W do not separate equal codes, but vowels do
+	var code []byte
+	var previous byte
+	for _, c := range strings.ToUpper(r.str(0)) {
+		if !unicode.IsLetter(c) || len(code) == 4 {
+			continue
+		}
+		if c > 'Z' {
+			return
+		}
+		digit := codes[c-'A']
+		if code == nil {
+			code = []byte{byte(c)}
+		} else if digit > '0' && digit != previous {
+			code = append(code, digit)
+		}
+		if digit != '-' {
+			previous = digit
+		}
+	}
+	if code != nil {
+		code = append(code, "000"...)[:4]
+	}
+	r.out.AppendBytes(code)
 }

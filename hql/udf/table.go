@@ -2,6 +2,7 @@ package udf
 
 import (
 	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -31,6 +32,20 @@ func tableFunctions() []Function {
 func (c *Call) spread(structs plan.Expr) plan.Expr {
 	c.Rows = RowShape{Spread: true, Names: memberNames(structs.Type().Fields[0].Type)}
 	return structs
+}
+
+// tuple makes one row, with a string for each argument after the first. fill appends to each cell.
+func (c *Call) tuple(fill func(r *Row, cells []batch.Vector)) plan.Expr {
+	var members []schema.Column
+	for _, name := range NumberedNames("c", 0, len(c.Args)-1) {
+		members = append(members, schema.Column{Name: name, Type: stringType})
+	}
+	return c.spread(c.returns(schema.ArrayOf(schema.StructOf(members...))).rowsWithNulls(func(r *Row) {
+		row := &r.out.Children[0]
+		fill(r, row.Children)
+		row.EndEntry()
+		r.out.EndEntry()
+	}))
 }
 
 func explode(c *Call) plan.Expr {

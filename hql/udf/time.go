@@ -1,6 +1,7 @@
 package udf
 
 import (
+	"strings"
 	"time"
 
 	"github.com/sqimport/sqimport/hql/plan"
@@ -37,10 +38,10 @@ func timeFunctions() []Function {
 			}
 			r.setAppended(value.AppendDate(r.out.Bytes, days))
 		}},
-		{Names: "date_format", Signatures: "text, string -> string | timestamp, string -> string", Help: "A date or timestamp in a pattern of Java's SimpleDateFormat.", Bind: func(c *Call) plan.Expr {
-			if c.kind(0).IsText() { // a time that does not parse leaves the date
-				c.Args[0] = Apply(c.Pos, "coalesce", Cast(c.Pos, c.Args[0], timestampType), Cast(c.Pos, c.Args[0], dateType))
-			}
+		{Names: "months_between", Signatures: "timestamp, timestamp -> double", Help: "The months from the second time to the first, with a fraction in months of 31 days.", Row: monthsBetween},
+		{Names: "next_day", Signatures: "date, text -> string", Help: "The first later date that falls on a day such as MO, MON or MONDAY.", Row: nextDay},
+		{Names: "trunc", Signatures: "date, text -> string | numeric, integer?", Help: "The first day of a date's MONTH, QUARTER or YEAR, or a number cut to so many places.", Bind: trunc},
+		{Names: "date_format", Signatures: "timestamp, string -> string", Help: "A date or timestamp in a pattern of Java's SimpleDateFormat.", Bind: func(c *Call) plan.Expr {
 			patterns := &memo[datePattern]{compile: compileDatePattern}
 			return c.rows(func(r *Row) {
 				if p, err := patterns.get(r.str(1)); err == nil {
@@ -85,6 +86,47 @@ func addMonths(days, months int64) int64 {
 func lastDay(days int64) int64 {
 	year, month, _ := value.Civil(days)
 	return value.Days(year+month/12, month%12+1, 1) - 1
+}
+
+func monthsBetween(r *Row) {
+	a, timeA := value.SplitTimestamp(r.int(0))
+	b, timeB := value.SplitTimestamp(r.int(1))
+	yearA, monthA, dayA := value.Civil(a)
+	yearB, monthB, dayB := value.Civil(b)
+	months := float64(12*(yearA-yearB) + monthA - monthB)
+	if dayA != dayB && (a != lastDay(a) || b != lastDay(b)) {
+		seconds := int64(dayA-dayB)*86400 + timeA/value.MicrosPerSecond - timeB/value.MicrosPerSecond
+		months = rounding(halfUp).float(months+float64(seconds)/(31*86400), 8)
+	}
+	r.setFloat(months)
+}
+
+func nextDay(r *Row) {
+	for ahead := int64(1); ahead <= 7; ahead++ {
+		name, given := time.Unix((r.int(0)+ahead)*86400, 0).UTC().Weekday().String(), r.str(1)
+		if strings.EqualFold(given, name) || strings.EqualFold(given, name[:2]) || strings.EqualFold(given, name[:3]) {
+			r.setAppended(value.AppendDate(r.out.Bytes, r.int(0)+ahead))
+		}
+	}
+}
+
+var truncMonths = map[string]int{"MONTH": 1, "MON": 1, "MM": 1, "QUARTER": 3, "Q": 3, "YEAR": 12, "YYYY": 12, "YY": 12}
+
+func trunc(c *Call) plan.Expr {
+	if c.kind(0) != schema.Date {
+		if c.convert(intType, 1); len(c.Args) > 1 {
+			if _, constant := c.Args[1].(*plan.Const); !constant { // NULL places are none
+				c.Args[1] = Apply(c.Pos, "coalesce", c.Args[1], plan.Int(schema.Int, 0))
+			}
+		}
+		return round(func(int, bool, bool) bool { return false })(c)
+	}
+	return c.rows(func(r *Row) {
+		if span := truncMonths[r.str(1)]; span > 0 {
+			year, month, _ := value.Civil(r.int(0))
+			r.setAppended(value.AppendDate(r.out.Bytes, value.Days(year, month-(month-1)%span, 1)))
+		}
+	})
 }
 
 func withDatePattern(body func(*Row, datePattern)) func(*Call) plan.Expr {
