@@ -30,12 +30,14 @@ func aggregateFunctions() []Function {
 		{Names: "covar_pop", Signatures: paired, Help: "Covariance of a population.", SQL: "covar_pop($D$*)"},
 		{Names: "covar_samp", Signatures: paired, Help: "Covariance of a sample.", SQL: "covar_samp($D$*)"},
 		{Names: "corr", Signatures: paired, Help: "Pearson's correlation.", Bind: defined},
+		{Names: "regr_avgx", Signatures: "primitive, primitive", Help: "The mean of x, over the pairs (y, x) without a NULL.", Bind: pairedAverage(1)},
+		{Names: "regr_avgy", Signatures: "primitive, primitive", Help: "The mean of y, over the pairs (y, x) without a NULL.", Bind: pairedAverage(0)},
 		{Names: "regr_count", Signatures: "double, double -> bigint", Help: "The number of pairs without a NULL.", SQL: "regr_count($D$*)"},
 		{Names: "percentile", Signatures: "bigint, double -> double | bigint, array<double> -> array<double>", Help: "Exact percentiles of integers, between 0 and 1, interpolated.", Bind: percentile},
 		{Names: Grouping, Signatures: "any, any... -> bigint", Help: "A bit for each key, set if this row's grouping set leaves the key out.", SQL: "grouping($*)"},
 	}
 	for _, f := range [][2]string{
-		{"avgx", "The mean of x"}, {"avgy", "The mean of y"}, {"sxx", "The sum of the squared deviations of x"}, {"syy", "The sum of the squared deviations of y"},
+		{"sxx", "The sum of the squared deviations of x"}, {"syy", "The sum of the squared deviations of y"},
 		{"sxy", "The sum of the products of the deviations"}, {"slope", "The slope of the least-squares line"},
 		{"intercept", "The intercept of the least-squares line"}, {"r2", "The coefficient of determination"},
 	} {
@@ -113,6 +115,13 @@ func average(c *Call) plan.Expr {
 	c.Name = "count"
 	rows := c.returns(bigintType).aggregate("count($D$1)")
 	return c.then("avg", schema.DecimalOf(whole+scale, scale), total, rows).rows(decimalOperator("/", t.Scale, 0))
+}
+
+func pairedAverage(of int) func(*Call) plan.Expr {
+	return func(c *Call) plan.Expr {
+		c.Args = []plan.Expr{Apply(c.Pos, "if", Apply(c.Pos, "isnull", c.Args[1-of]), plan.Null(c.typeOf(of)), c.Args[of])}
+		return average(c)
+	}
 }
 
 func collect(c *Call) plan.Expr {
