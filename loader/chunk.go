@@ -13,7 +13,7 @@ import (
 // A chunk ends at either limit. The second keeps its warnings within what the server can list.
 const (
 	chunkBytes = 1 << 20
-	chunkRows  = 30_000
+	chunkRows  = 8_000
 )
 
 // chunk is a run of rows from one file. It is kept until the server has taken it, so that a refusal can be traced to its row.

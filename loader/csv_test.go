@@ -265,8 +265,8 @@ func TestLateFailureLoadsNothing(t *testing.T) {
 		rows := manyRows()
 		packed := gzipped(t, rows)
 		for file, want := range map[string]string{
-			rows + "7,b\n": `f.csv, line 30101: column id: "7" is a duplicate in key PRIMARY`,
-			rows + "0,\"" + strings.Repeat("x\n", 1<<20): "f.csv, line 30101: a field or row is longer than 1 MiB; look for an unclosed quote, or raise --max-row-size",
+			rows + "7,b\n": `f.csv, line 8101: column id: "7" is a duplicate in key PRIMARY`,
+			rows + "0,\"" + strings.Repeat("x\n", 1<<20): "f.csv, line 8101: a field or row is longer than 1 MiB; look for an unclosed quote, or raise --max-row-size",
 			packed[:len(packed)-4]:                       "unexpected EOF",
 		} {
 			write(t, "f.csv", file)
@@ -299,7 +299,7 @@ func TestSeveralFilesAreNumberedWithoutGaps(t *testing.T) {
 		check(t, err)
 		_, err = r.run(t.Context(), t, d)
 		check(t, err)
-		equal(t, "rows", show(t, d, "SELECT COUNT(*), MAX(id), MIN(IF(s = 'y', n, NULL)) FROM t"), "30102|30102|6")
+		equal(t, "rows", show(t, d, "SELECT COUNT(*), MAX(id), MIN(IF(s = 'y', n, NULL)) FROM t"), "8102|8102|6")
 	})
 }
 

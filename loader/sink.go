@@ -1,6 +1,5 @@
 package loader
 
-
 import (
 	"bytes"
 	"context"

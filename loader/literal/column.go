@@ -3,7 +3,6 @@
 // Its output is a field of LOAD DATA's default format, with bytes in hexadecimal. AppendSQL turns that into SQL.
 package literal
 
-
 import (
 	"bytes"
 	"encoding/hex"
