@@ -33,6 +33,7 @@ func (c *console) commands() []*cli.Command {
 	return []*cli.Command{
 		c.importAllCommand(),
 		c.importCommand(nil),
+		c.runHQLCommand(),
 		c.verifyCommand(),
 		c.loadCSVCommand(),
 		c.exportCommand(),
