@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/sqimport/sqimport/internal/batch"
@@ -67,6 +68,8 @@ func spell(dst []byte, v *batch.Vector, row int, to schema.Kind) []byte {
 		return value.AppendJDBCTimestamp(dst, v.Ints[row])
 	case to == schema.Binary:
 		return base64.StdEncoding.AppendEncode(dst, v.BytesAt(row))
+	case to.IsInteger() && v.Class == batch.Floats: // without Java's exponent
+		return strconv.AppendFloat(dst, v.Floats[row], 'f', -1, 64)
 	case to.IsInteger() || to == schema.Boolean:
 		dst = format.Spell(dst, v, row)
 		if point := slices.Index(dst, '.'); point > 0 && !slices.ContainsFunc(dst[point+1:], func(c byte) bool { return c != '0' }) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/sqimport/sqimport/internal/mysqldb"
 	"github.com/sqimport/sqimport/internal/warehouse"
@@ -39,7 +40,7 @@ func (r *run) chooseColumns(t *table) error {
 	comments, sourceNames := map[string]string{}, make([]string, len(fields))
 	if t.def != nil {
 		for _, c := range t.def.Columns {
-			comments[c.Name] = c.Comment
+			comments[c.Name] = shortComment(c.Comment)
 		}
 	}
 	for i, f := range fields {
@@ -57,6 +58,17 @@ func (r *run) chooseColumns(t *table) error {
 		t.columns = append(t.columns, c)
 	}
 	return nil
+}
+
+// shortComment cuts a column's comment to the 256 UTF-16 units that Hive's metastore takes.
+func shortComment(comment string) string {
+	units := 0
+	for at, r := range comment {
+		if units += utf16.RuneLen(r); units > 256 {
+			return comment[:at]
+		}
+	}
+	return comment
 }
 
 var javaTypes = map[string]schema.Kind{
@@ -159,7 +171,7 @@ func (r *run) widen(t *table, i int, misfit string) error {
 	case c.Fixed && c.Type.Kind.IsText() && c.Read.Kind != schema.Boolean:
 		c.Read = wide // the files' type stays as it is
 		return nil
-	case t.dest.keepsRows() && schema.IndexOf(t.dest.published(), c.Name) >= 0:
+	case t.dest.keepsRows() && (t.dest.old == nil || schema.IndexOf(t.dest.published(), c.Name) >= 0):
 		return rejected{fmt.Errorf("%s, and the rows in %s have that type; correct the value, or import the table anew with --delete-target-dir --allow-widening", problem, t.dest.dir)}
 	case c.Fixed:
 		return rejected{fmt.Errorf("%s; correct the value, or give the column the type %s", problem, wide.DDL())}

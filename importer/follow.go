@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/sqimport/sqimport/internal/reader"
 	"github.com/sqimport/sqimport/internal/warehouse"
 	"github.com/sqimport/sqimport/schema"
+	"github.com/sqimport/sqimport/writer"
 )
 
 // follow makes t's files match those that stay in its directory, or says what change forbids that.
@@ -53,6 +53,9 @@ func (r *run) keepLayout(t *table, old schema.Layout) {
 	if asked.Codec != "" || r.Hive == nil {
 		t.layout.Codec = asked.Codec
 	}
+	if asked.Format != schema.Text && asked.Format != old.Format {
+		r.note("%s: the table in %s keeps its format, %s", t.label(), t.dest.dir, old.Format)
+	}
 	if old.Format != schema.Text {
 		return
 	}
@@ -76,8 +79,8 @@ func (r *run) followColumns(t *table) error {
 		c := added[i]
 		added = slices.Delete(added, i, i+1)
 		switch widened := c.Source == old.Source && old.Type.Equal(c.Source.WideType()); {
-		case t.layout.Format == schema.Avro && !sameInAvro(c.Source, old.Source):
-			return fmt.Errorf("the column %s has changed from %s to %s", c.Name, describeSource(old.Source), describeSource(c.Source))
+		case c.Type.Kind == schema.Timestamp && old.Type.Kind == schema.Timestamp && (c.Source.Type == schema.SQLTimestamp) != (old.Source.Type == schema.SQLTimestamp):
+			return fmt.Errorf("the column %s has changed from %s to %s, and with that its time zone", c.Name, describeSource(old.Source), describeSource(c.Source))
 		case c.Type.Equal(old.Type):
 		case widened && !c.Fixed:
 			c.Type, c.Read = old.Type, old.Type
@@ -87,6 +90,9 @@ func (r *run) followColumns(t *table) error {
 			r.note("%s: the column %s grows from %s to %s", t.label(), c.Name, old.Type.DDL(), c.Type.DDL())
 		default:
 			return fmt.Errorf("the column %s has changed from %s to %s", c.Name, old.Type.DDL(), c.Type.DDL())
+		}
+		if t.layout.Format == schema.Avro && avroField(c.Column, t.layout) != avroField(old, t.layout) {
+			return fmt.Errorf("the column %s has changed in Avro from %s to %s", c.Name, avroField(old, t.layout), avroField(c.Column, t.layout))
 		}
 		if old.Source.Type.IsCharacter() != c.Source.Type.IsCharacter() && t.layout.Dialect.NullString != t.layout.Dialect.NullOther {
 			return fmt.Errorf("the column %s has changed from %s to %s, and with that its NULL marker", c.Name, describeSource(old.Source), describeSource(c.Source))
@@ -100,12 +106,13 @@ func (r *run) followColumns(t *table) error {
 	return nil
 }
 
-// sameInAvro reports whether two columns of one Hive type have one Avro type. In Sqoop's schema
-// that depends on whether milliseconds hold a time.
-func sameInAvro(a, b schema.Source) bool {
-	const millis = 3
-	timed := func(s schema.Source) bool { return s.Type == schema.SQLTime || dated(s.Type) }
-	return !timed(a) && !timed(b) || (a.Type == schema.SQLTime) == (b.Type == schema.SQLTime) && (a.Scale > millis) == (b.Scale > millis) && (a.Type != schema.SQLTime || a == b)
+// avroField returns the name and type that Avro files give a column, which depend on its source too.
+func avroField(c schema.Column, layout schema.Layout) string {
+	declared, err := writer.Declare(&schema.Table{Columns: []schema.Column{c}, Layout: layout})
+	if err != nil {
+		return err.Error()
+	}
+	return declared.Columns[0].Name + " " + declared.Columns[0].Type.DDL()
 }
 
 func describeSource(s schema.Source) string {
@@ -153,32 +160,6 @@ func (r *run) keepParts(ctx context.Context, t *table, names []string) error {
 		}
 	}
 	return nil
-}
-
-func (r *run) adopt(ctx context.Context, t *table, name string) (part format.Part, err error) {
-	d, columns := t.dest, t.hiveTable().Columns
-	path := filepath.Join(d.dir, name)
-	for _, f := range []schema.Format{schema.Parquet, schema.Avro, schema.ORC} {
-		if !d.foreign && (filepath.Ext(name) == "."+string(f)) != (t.layout.Format == f) {
-			return part, fmt.Errorf("%s is not a %s file, as this run would add; choose the same format, or another directory", path, t.layout.Format)
-		}
-	}
-	count := func(b *batch.Batch) error {
-		part.Rows += int64(b.Rows)
-		return nil
-	}
-	err = r.scan(ctx, path, columns, t.layout, count)
-	if err != nil && t.layout.Format == schema.Text && d.existing != Merge && ctx.Err() == nil {
-		// Sqoop breaks rows that hold a delimiter. They stay as they are, but no DDL can vouch for them.
-		d.undeclarable, part.Rows = "an older file does not match the columns: "+err.Error(), 0
-		err = r.scan(ctx, path, []schema.Column{{Name: "line", Type: schema.Of(schema.String)}}, t.layout, count)
-	}
-	if err != nil {
-		return part, fmt.Errorf("the files in %s do not match this import's columns and flags: %w", d.dir, err)
-	}
-	part.Name = name
-	part.Bytes, part.CRC32C, err = reader.Checksum(r.FS, path)
-	return part, err
 }
 
 // scan hands each batch of a file to visit.

@@ -119,6 +119,8 @@ func (h *Hive) check(t *table, entry *catalog.Entry, dir string) error {
 		return fmt.Errorf("%s is a view; name a table with --hive-table", entry)
 	case entry.Table.Handler != "":
 		return fmt.Errorf("%s is a keyed table; import into another, and INSERT from that with run-hql", entry)
+	case entry.Table.Layout.SkipHeader > 0 || entry.Table.Layout.SkipFooter > 0:
+		return fmt.Errorf("%s skips lines at the ends of each file, which would hide imported rows; remove its skip.header.line.count and skip.footer.line.count", entry)
 	case names(entry.Table.PartitionKeys) != names(t.dest.partitionKeys):
 		return fmt.Errorf("%s is partitioned by %s, and this run by %s; set --hive-partition-key and --hive-partition-value to match",
 			entry, names(entry.Table.PartitionKeys), names(t.dest.partitionKeys))

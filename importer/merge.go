@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/merge"
+	"github.com/sqimport/sqimport/internal/mysqldb"
 	"github.com/sqimport/sqimport/internal/reader"
 	"github.com/sqimport/sqimport/writer"
 )
@@ -27,7 +29,7 @@ func (r *run) mergeByKey(ctx context.Context, t *table, added []format.Part) ([]
 	}
 	// Rows of other partitions are other rows.
 	old := slices.DeleteFunc(slices.Clone(d.kept), func(p format.Part) bool { return d.partition != "" && filepath.Dir(p.Name) != d.partition })
-	if len(old) == 0 || len(added) == 0 {
+	if len(added) == 0 || len(old) == 0 && t.holdsPrimaryKey(key) {
 		return added, nil
 	}
 	drops, repeated, err := r.planMerge(ctx, t, key, r.openers(t, d.dir, old), r.openers(t, d.stage.Dir(), added))
@@ -38,7 +40,7 @@ func (r *run) mergeByKey(ctx context.Context, t *table, added []format.Part) ([]
 		return nil, rejected{fmt.Errorf("--merge-key %s is not unique among the new rows, so a merge would lose some; name every column of the key", strings.Join(r.Incremental.MergeKey, ","))}
 	}
 	d.merged = map[string]bool{}
-	rests := make([]format.Part, len(old))
+	rests, unreadable := make([]format.Part, len(old)), make([]string, len(old))
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(min(r.Readers, runtime.GOMAXPROCS(0)))
 	for i, part := range old {
@@ -49,23 +51,28 @@ func (r *run) mergeByKey(ctx context.Context, t *table, added []format.Part) ([]
 		d.merged[part.Name] = true
 		if drops[i].Count() < drops[i].Rows {
 			g.Go(func() (err error) {
-				rests[i], err = r.rewrite(ctx, t, filepath.Join(d.dir, part.Name), fmt.Sprintf("part-r-%05d", d.firstPart+len(t.splits)+i), drops[i])
+				rests[i], unreadable[i], err = r.rewrite(ctx, t, filepath.Join(d.dir, part.Name), fmt.Sprintf("part-r-%05d", d.firstPart+len(t.splits)+i), drops[i])
 				return err
 			})
 		}
 	}
 	err = g.Wait()
+	d.undeclarable = cmp.Or(d.undeclarable, cmp.Or(unreadable...))
 	return append(added, slices.DeleteFunc(rests, func(p format.Part) bool { return p.Name == "" })...), err
 }
 
 // dropKnown removes from the overlap's part the rows that earlier runs imported, and returns the rest.
 func (r *run) dropKnown(ctx context.Context, t *table, overlap format.Part) (format.Part, error) {
 	d := t.dest
-	recent := slices.DeleteFunc(slices.Clone(d.kept), func(p format.Part) bool { return t.window.previous.Recent[p.Name] == "" })
-	if overlap.Rows == 0 || len(recent) == 0 {
+	if overlap.Rows == 0 || len(t.window.recent) == 0 {
 		return overlap, nil
 	}
-	drops, _, err := r.planMerge(ctx, t, t.identity(), r.openers(t, d.stage.Dir(), []format.Part{overlap}), r.openers(t, d.dir, recent))
+	again := r.openers(t, d.stage.Dir(), []format.Part{overlap})
+	key, err := r.identity(ctx, t, again)
+	if err != nil {
+		return overlap, err
+	}
+	drops, _, err := r.planMerge(ctx, t, key, again, r.openers(t, d.dir, t.window.recent))
 	if err != nil {
 		return overlap, err
 	}
@@ -77,30 +84,48 @@ func (r *run) dropKnown(ctx context.Context, t *table, overlap format.Part) (for
 	if err := r.FS.Rename(filepath.Join(d.stage.Dir(), overlap.Name), whole); err != nil {
 		return overlap, err
 	}
-	late, err := r.rewrite(ctx, t, whole, d.stem(len(t.splits)-1), drops[0])
+	late, _, err := r.rewrite(ctx, t, whole, d.stem(len(t.splits)-1), drops[0])
 	if late.Rows > 0 {
 		r.note("%s: %d rows appeared below the last value after it was taken, and are imported now", t.label(), late.Rows)
 	}
 	return late, err
 }
 
-// identity returns the columns that tell a row that was imported before from one that was not: the
-// primary key when rows are only added, and otherwise all that the old files have.
-func (t *table) identity() []int {
+// identity returns the columns that tell a row of the overlap that was imported before from one that
+// was not. An append must not take an updated row for a new one, so it uses a key if there is any.
+func (r *run) identity(ctx context.Context, t *table, overlap []merge.Part) ([]int, error) {
+	published := make([]int, min(len(t.dest.old.Columns), len(t.columns)))
+	for i := range published {
+		published[i] = i
+	}
+	if t.window.mode != ModeAppend {
+		return published, nil
+	}
+	check := t.columnOf(t.window.column.Name)
 	var key []int
-	if t.def != nil && t.window.mode == ModeAppend {
+	if slices.Contains(published, check) {
+		key = []int{check}
+	}
+	if t.holdsPrimaryKey(published) {
 		for _, part := range t.def.Key() {
 			key = append(key, t.columnOf(part.Column))
 		}
+		return key, nil
 	}
-	published := len(t.dest.old.Columns)
-	if len(key) == 0 || slices.Min(key) < 0 || slices.Max(key) >= published {
-		key = nil
-		for i := range min(published, len(t.columns)) {
-			key = append(key, i)
-		}
+	if key == nil || dated(t.window.column.Type) {
+		return published, nil
 	}
-	return key
+	_, repeated, err := r.planMerge(ctx, t, key, nil, overlap)
+	if err != nil || repeated[0].Count() > 0 {
+		return published, err
+	}
+	return key, nil
+}
+
+// holdsPrimaryKey reports whether the source has a key, and it is among these columns.
+func (t *table) holdsPrimaryKey(columns []int) bool {
+	return t.def != nil && len(t.def.Key()) > 0 &&
+		!slices.ContainsFunc(t.def.Key(), func(part mysqldb.IndexPart) bool { return !slices.Contains(columns, t.columnOf(part.Column)) })
 }
 
 func (r *run) planMerge(ctx context.Context, t *table, key []int, old, fresh []merge.Part) (oldDrops, freshDrops []merge.Drops, err error) {
@@ -121,17 +146,17 @@ func (r *run) openers(t *table, dir string, parts []format.Part) []merge.Part {
 	return openers
 }
 
-// rewrite copies the rows of a file that are not dropped into a new staged part.
-func (r *run) rewrite(ctx context.Context, t *table, path, stem string, drops merge.Drops) (format.Part, error) {
+// rewrite copies the rows of a file that are not dropped into a new staged part, and says why Hive would misread that, if so.
+func (r *run) rewrite(ctx context.Context, t *table, path, stem string, drops merge.Drops) (part format.Part, unreadable string, err error) {
 	table := t.hiveTable()
 	decoder, err := reader.Open(r.FS, path, table.Columns, t.layout, nil)
 	if err != nil {
-		return format.Part{}, err
+		return part, "", err
 	}
 	defer func() { _ = decoder.Close() }()
 	file, err := writer.Create(r.FS, t.dest.partsDir(), stem, table)
 	if err != nil {
-		return format.Part{}, err
+		return part, "", err
 	}
 	defer file.Abort()
 	err = drops.Filter(decoder, table.Columns, func(b *batch.Batch) error {
@@ -141,9 +166,12 @@ func (r *run) rewrite(ctx context.Context, t *table, path, stem string, drops me
 		return file.Write(b)
 	})
 	if err != nil {
-		return format.Part{}, err
+		return part, "", err
 	}
-	part, err := file.Close()
+	if why := file.Unreadable(); why != nil {
+		unreadable = why.Error()
+	}
+	part, err = file.Close()
 	part.Name = filepath.Join(t.dest.partition, part.Name)
-	return part, err
+	return part, unreadable, err
 }

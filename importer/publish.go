@@ -67,9 +67,6 @@ func (r *run) planReport() (*Report, error) {
 
 // declare returns t as its DDL declares it, or why no DDL would read it back exactly.
 func (r *run) declare(t *table) (*schema.Table, error) {
-	if t.dest.foreign {
-		return nil, nil
-	}
 	why := t.dest.undeclarable
 	for _, s := range t.splits {
 		if s.Result != nil {
@@ -78,6 +75,9 @@ func (r *run) declare(t *table) (*schema.Table, error) {
 	}
 	if why != "" {
 		return nil, errors.New(why)
+	}
+	if t.dest.foreign {
+		return nil, nil
 	}
 	return writer.Declare(t.hiveTable())
 }
@@ -148,9 +148,11 @@ func (r *run) manifest(t *table, added []format.Part) *warehouse.Manifest {
 		m.Owner = warehouse.OwnerHQL
 	}
 	if t.window != nil {
-		m.Mark = t.window.mark(d.kept, added)
-	} else if d.old != nil && d.keepsRows() && d.old.Source != nil && d.old.Source.Table == m.Source.Table {
-		m.Mark = d.old.Mark // a one-off append must not cost the nightly job its place
+		m.Mark = t.window.mark(d, added)
+	} else if old := d.old; old != nil && old.Mark != nil && old.Source != nil && d.keepsRows() && old.Source.Table == m.Source.Table {
+		// A one-off append must not cost the nightly job its place, which holds only for that job's source.
+		m.Mark = withRecent(*old.Mark, added)
+		m.Source.Server, m.Source.Database, m.Source.Where, m.Source.Query = old.Source.Server, old.Source.Database, old.Source.Where, old.Source.Query
 	}
 	return m
 }

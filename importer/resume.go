@@ -30,6 +30,18 @@ type premises struct {
 	Destination string `json:"destination"`
 }
 
+func (p premises) changeFrom(old premises) string {
+	switch {
+	case p.Options != old.Options:
+		return "the options have"
+	case p.Schema != old.Schema:
+		return "its schema has"
+	case p.Destination != old.Destination:
+		return "the files in its directory have"
+	}
+	return ""
+}
+
 // decidingOptions are the options that decide which rows are read and how they are written.
 type decidingOptions struct {
 	Version                       int
@@ -125,13 +137,8 @@ func (r *run) resume() error {
 }
 
 func (r *run) takeOver(t *table, j *journal) error {
-	now := r.premises(t)
-	for what, changed := range map[string]bool{
-		"the options have": now.Options != j.Options, "its schema has": now.Schema != j.Schema, "the files in its directory have": now.Destination != j.Destination,
-	} {
-		if changed {
-			return fmt.Errorf("cannot resume %s: %s changed since the run that failed; without --resume it starts anew", t.label(), what)
-		}
+	if what := r.premises(t).changeFrom(j.premises); what != "" {
+		return fmt.Errorf("cannot resume %s: %s changed since the run that failed; without --resume it starts anew", t.label(), what)
 	}
 	for _, s := range j.Splits {
 		if s.table = t; s.Result == nil {

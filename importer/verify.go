@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/mysqldb"
 	"github.com/sqimport/sqimport/internal/reader"
@@ -57,7 +59,7 @@ func Verify(ctx context.Context, db *mysqldb.DB, options Options) ([]*Finding, e
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i, dir := range dirs {
 		name, _ := filepath.Rel(r.WarehouseDir, dir)
-		if r.WarehouseDir == "" {
+		if r.WarehouseDir == "" || !filepath.IsLocal(name) {
 			name = dir
 		}
 		findings[i] = &Finding{Name: name}
@@ -86,6 +88,8 @@ func (r *run) tableDirs() ([]string, error) {
 		dir := filepath.Join(r.WarehouseDir, name)
 		if finished, _ := storage.Exists(r.FS, filepath.Join(dir, warehouse.SuccessFile)); isDir && finished && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
+		} else if data := r.externalDir(name); data != "" && !slices.Contains(dirs, data) {
+			dirs = append(dirs, data)
 		}
 		return filepath.Ext(name) == warehouse.DatabaseSuffix, nil
 	})
@@ -93,6 +97,21 @@ func (r *run) tableDirs() ([]string, error) {
 		return nil, fmt.Errorf("%s holds no table with a manifest; for one table's own directory, use --target-dir", r.WarehouseDir)
 	}
 	return dirs, err
+}
+
+// externalDir returns where the table in this directory of the warehouse keeps its files, if that
+// is elsewhere and they have a manifest.
+func (r *run) externalDir(name string) string {
+	database, table := filepath.Split(name)
+	root, _ := filepath.Abs(r.WarehouseDir)
+	entry, err := catalog.Open(r.FS, root).Lookup(strings.TrimSuffix(database, warehouse.DatabaseSuffix+"/"), table)
+	if err != nil || entry.View != nil || filepath.Dir(entry.DataDir) == filepath.Dir(entry.Dir) {
+		return ""
+	}
+	if listed, _ := storage.Exists(r.FS, filepath.Join(entry.DataDir, warehouse.ManifestFile)); !listed {
+		return ""
+	}
+	return entry.DataDir
 }
 
 func (r *run) checkFiles(ctx context.Context, f *Finding, dir string) (err error) {

@@ -32,7 +32,9 @@ type window struct {
 	previous *warehouse.Mark
 	// New rows begin at low. Those from reread up to there may or may not be new.
 	low, reread edge
-	drained     bool
+	// recent has the published parts that may hold rows of the overlap.
+	recent  []format.Part
+	drained bool
 	// next is the mark to publish, once the snapshot has set it. New rows end at its position.
 	next *warehouse.Mark
 }
@@ -118,52 +120,8 @@ func (r *run) openWindow(ctx context.Context, t *table) error {
 			return fmt.Errorf("--merge-key: no imported column is called %q", name)
 		}
 	}
-	w := &window{column: checkColumn{Field: f, sql: mysqldb.QuoteName(f.Name)}, mode: inc.Mode}
-	t.window = w
-	w.previous = r.ownMark(t)
-	given := inc.LastValue
-	if given == nil && w.previous == nil {
-		given = inc.Seed
-	}
-	if given != nil && (w.previous == nil || *given != w.previous.LastValue || *given == "") {
-		at, err := w.column.parse(ctx, r.lead, *given)
-		if err != nil {
-			return err
-		}
-		if w.previous == nil || at == "" || at.cmp(position(w.previous.Position)) != 0 {
-			w.previous, w.low = nil, w.edgeAt(at)
-			return nil
-		}
-	}
-	if w.previous == nil {
-		if t.dest.existing == Append && slices.ContainsFunc(t.dest.kept, func(p format.Part) bool { return p.Rows > 0 }) {
-			return fmt.Errorf("%s has rows, but no last value of %s from an earlier --incremental %s of this source; give --last-value once, or they would be imported twice", t.dest.dir, f.Name, inc.Mode)
-		}
-		return nil
-	}
-	w.low = w.edgeAt(position(w.previous.Position))
-	reread := edge{at: position(w.previous.Reread), after: w.previous.RereadAfter}
-	switch {
-	case reread.at == "":
-	case t.dest.existing == Merge: // a row that is merged twice changes nothing
-		w.low = reread
-	default:
-		w.reread = reread
-	}
-	return nil
-}
-
-// ownMark returns the destination's mark if it is one of this source, column and mode.
-func (r *run) ownMark(t *table) *warehouse.Mark {
-	old := t.dest.old
-	if old == nil || old.Mark == nil || old.Source == nil {
-		return nil
-	}
-	now := r.sourceRecord(t)
-	if old.Mark.Mode != t.window.mode || !strings.EqualFold(old.Mark.Column, t.window.column.Name) || old.Source.Database != now.Database || old.Source.Table != now.Table {
-		return nil
-	}
-	return old.Mark
+	t.window = &window{column: checkColumn{Field: f, sql: mysqldb.QuoteName(f.Name)}, mode: inc.Mode}
+	return r.beginWindow(ctx, t)
 }
 
 // closeWindow sets, in the lead's snapshot, where the run ends and where the next begins.
@@ -260,22 +218,4 @@ func (s *source) isUnique(column string) bool {
 	return s.def != nil && slices.ContainsFunc(s.def.Indexes, func(index mysqldb.Index) bool {
 		return index.Unique && len(index.Parts) == 1 && index.Parts[0].Column == column
 	})
-}
-
-// mark returns the mark to publish with these parts.
-func (w *window) mark(kept, added []format.Part) *warehouse.Mark {
-	m := *w.next
-	if m.Reread == "" {
-		return &m
-	}
-	m.Recent = map[string]string{}
-	for _, p := range added {
-		m.Recent[p.Name] = m.Position
-	}
-	for _, p := range kept {
-		if w.previous != nil && w.previous.Recent[p.Name] != "" && position(w.previous.Recent[p.Name]).cmp(position(m.Reread)) >= 0 {
-			m.Recent[p.Name] = w.previous.Recent[p.Name]
-		}
-	}
-	return &m
 }

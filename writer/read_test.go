@@ -45,14 +45,14 @@ func TestOldFilesFollowAWiderTable(t *testing.T) {
 		bt.Imported("flag", schema.SQLTinyInt, 1), bt.Imported("n", schema.SQLInt), bt.Imported("m", schema.SQLDecimal, 5, 2), bt.Imported("d", schema.SQLDate),
 	}
 	wider := []schema.Column{
-		bt.Imported("FLAG", schema.SQLTinyInt), bt.Imported("n", schema.SQLBigInt), bt.Imported("m", schema.SQLDecimal, 30, 3), old[3], bt.Imported("added", schema.SQLText),
+		bt.Imported("FLAG", schema.SQLTinyInt, 1), bt.Imported("n", schema.SQLBigInt), bt.Imported("m", schema.SQLDecimal, 30, 3), old[3], bt.Imported("added", schema.SQLText),
 	}
 	wider[3].Type = schema.Of(schema.String)
 	narrower := slices.Clone(old)
 	narrower[1] = bt.Imported("n", schema.SQLTinyInt)
 	for _, layout := range []schema.Layout{plainText, parquet, avro, orc} {
 		path := write(t, &schema.Table{Name: "t", Columns: old, Layout: layout}, bt.Of(old, "true", "300", "1.5", "2024-02-29"))
-		if got := outcome(path, wider, layout, nil); got != `1 300 1.500 "2024-02-29" NULL` {
+		if got := outcome(path, wider, layout, nil); got != `true 300 1.500 "2024-02-29" NULL` {
 			t.Errorf("%s: got %s", layout.Format, got)
 		}
 		if got := outcome(path, wider, layout, []bool{false, true, false, false, false}); got != "_ 300 _ _ _" {

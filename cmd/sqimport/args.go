@@ -6,10 +6,12 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/text/encoding/unicode"
+	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/sqimport/sqimport/internal/suggest"
@@ -56,6 +58,10 @@ func findCommand(commands []*cli.Command, name string) (*cli.Command, error) {
 	}
 	if instead, ok := refusedCommands[name]; ok {
 		return nil, fmt.Errorf("the Sqoop command %s is not supported; %s", name, instead)
+	}
+	name, _, _ = strings.Cut(name, " ") // a whole command line in quotes may hold a password
+	if slices.Contains(names, name) {
+		return nil, fmt.Errorf("%s and its flags are one argument; remove the quotes around them", name)
 	}
 	if strings.HasPrefix(name, "-") {
 		return nil, errors.New("the command must come before its flags; sqimport help lists the commands")
@@ -119,6 +125,9 @@ func splitArgs(command *cli.Command, args []string) (flags []flagArg, operands [
 			}
 			value, hasValue = args[i], true
 		}
+		if _, err := strconv.ParseBool(value); hasValue && !takesValue(f) && err != nil {
+			return nil, nil, fmt.Errorf("%s takes no value", dashed(name))
+		}
 		name = f.Names()[0]
 		if unquoted := quoted.FindStringSubmatch(value); unquoted != nil && name != "password" && known["connect"] != nil {
 			value = unquoted[1] // as Sqoop does
@@ -135,6 +144,9 @@ var (
 
 // strayError reports an argument that belongs to no flag, without repeating what may be a password.
 func strayError(arg string, before []flagArg) error {
+	if strings.Contains(arg, "://") || strings.Contains(strings.ToLower(arg), "password") {
+		return errors.New("unexpected argument, which may hold a password; a URL follows --connect, in quotes, and a flag begins with two plain hyphens")
+	}
 	if len(before) == 0 {
 		return fmt.Errorf("unexpected argument %q; every value follows its flag", arg)
 	}
@@ -149,6 +161,9 @@ func strayError(arg string, before []flagArg) error {
 }
 
 func unknownFlag(command *cli.Command, name string) error {
+	if at := strings.IndexFunc(name, unicode.IsSpace); at >= 0 { // what follows may be a password
+		return fmt.Errorf("%s and its value are one argument; give them as two, or on two lines of an options file", dashed(name[:at]))
+	}
 	for prefix, instead := range refusedFlags {
 		if strings.HasPrefix(name, prefix) {
 			return fmt.Errorf("--%s is not supported; %s", name, instead)
@@ -246,6 +261,6 @@ func readText(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, _, err = transform.Bytes(encoding.BOMOverride(transform.Nop), data)
 	return string(data), err
 }

@@ -27,6 +27,20 @@ func TestNormalize(t *testing.T) {
 	}
 }
 
+func TestMistakesDoNotShowAPassword(t *testing.T) {
+	for _, args := range [][]string{
+		{"import", "-P=secret"},
+		{"import", "jdbc:mysql://u:secret@h/d"},
+		{"import", "--table", "t", "–password=secret"},
+		{"import", "--connect jdbc:mysql://u:secret@h/d"},
+		{"import --password secret"},
+	} {
+		if _, err := normalize((&console{}).commands(), args); err == nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%q gives %v", args, err)
+		}
+	}
+}
+
 func TestParseOptions(t *testing.T) {
 	args, err := parseOptions("# note\r\n--table\n  t \n\n--where\n\"a = 'b' \"\n--columns\na,\\\n  b\n--query 'x y'\n")
 	if got, want := fmt.Sprintf("%q", args), `["--table" "t" "--where" "a = 'b' " "--columns" "a,b" "--query" "x y"]`; got != want || err != nil {

@@ -99,7 +99,10 @@ func (c *console) withConn(ctx context.Context, f *connectFlags, use func(*mysql
 	if err != nil {
 		return err
 	}
-	return use(conn)
+	if err := use(conn); err != nil {
+		return oneLine{err}
+	}
+	return nil
 }
 
 func (c *console) password(ctx context.Context, f *connectFlags, fromURL string) (string, error) {

@@ -27,6 +27,7 @@ func (c *console) createHiveTableCommand() *cli.Command {
 			if o.Layout, err = f.layout.layout(true, c.asSqoop, f.connect.properties); err != nil {
 				return err
 			}
+			o.Layout = f.hive.layout(o.Layout, f.layout.codec)
 			if o.Hive, err = f.hive.options(); err != nil {
 				return err
 			}

@@ -39,10 +39,16 @@ func (f *hiveFlags) declare() *flagGroup {
 		list(&f.PartitionValues, "hcatalog-partition-values", "their `VALUES`").
 		parsed("hcatalog-storage-stanza", "a new table's `CLAUSE`, such as 'STORED AS PARQUET'", func(clause string) error {
 			table, err := parseTable("(c INT) " + clause)
-			if err == nil {
-				f.stanza = &table.Layout
+			if err != nil {
+				return err
 			}
-			return err
+			l := table.Layout
+			if l.Format == schema.JSON || l.Format == schema.OpenCSV || l.SkipHeader+l.SkipFooter > 0 ||
+				table.Handler != "" || table.Location != "" || table.Buckets != nil || len(table.PartitionKeys) > 0 {
+				return errors.New("it can only choose delimited text, Parquet, Avro or ORC; for more, create the table with run-hql first")
+			}
+			f.stanza = &l
+			return nil
 		})
 }
 
@@ -57,6 +63,16 @@ func parseTable(definition string) (*schema.Table, error) {
 		return nil, errors.New("it is not part of a CREATE TABLE statement")
 	}
 	return catalog.Define(create)
+}
+
+// layout returns a new table's layout, given the one that the other flags ask for.
+func (f *hiveFlags) layout(asked schema.Layout, codec schema.Codec) schema.Layout {
+	if f.stanza == nil || f.stanza.Format == asked.Format && f.stanza.Codec == "" && (asked.Format != schema.Text || f.stanza.Dialect == schema.HiveDialect()) {
+		return asked
+	}
+	l := *f.stanza
+	l.Codec = cmp.Or(l.Codec, codec)
+	return l
 }
 
 // wanted reports whether the flags ask for a Hive import.

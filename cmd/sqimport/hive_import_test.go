@@ -66,7 +66,66 @@ func TestHiveImportMakesNewTables(t *testing.T) {
 	s.holds("data", "1", "2")
 	wantIn(t, s.read("wh/t/_table.hql"), "LOCATION '"+s.path("data")+"'")
 	wantIn(t, s.read("data/_manifest.json"), `"owner": "import"`)
+	wantIn(t, s.ok("verify --warehouse-dir @wh").stderr, "2 tables: 4 rows")
 
 	s.write("wh/stray/file", "x")
 	s.fails("holds files but no table", "import % --table t --hive-import --hive-table stray --warehouse-dir @wh --hive-overwrite")
+}
+
+func TestIncrementalOverwriteLosesNoRow(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+	t.Setenv("SQIMPORT_JOBS", s.path("jobs"))
+	s.as("SELECT")
+	t.Setenv("SQIMPORT_PASSWORD", s.login[len(s.login)-1])
+	const whole = "import % --table t --hive-import --warehouse-dir @wh --hive-overwrite --incremental append --check-column id"
+	const daily = whole + " --hive-table daily --hive-partition-key day --hive-partition-value "
+	s.ok("job --create delta -- " + whole + " --hive-table delta")
+	for _, night := range [][2]string{{"mon", "(3)"}, {"tue", "(2),(4)"}, {"wed", "(5)"}} {
+		s.sql("INSERT INTO t VALUES " + night[1])
+		s.ok(whole)
+		s.ok(daily + night[0])
+		if s.ok("job --exec delta"); night[0] == "tue" {
+			s.holds("wh/delta", "2", "4")
+		}
+	}
+	s.holds("wh/t", "1", "2", "3", "4", "5")
+	s.holds("wh/delta", "5")
+	s.holds("wh/daily/day=tue", "2", "4")
+	s.fails("would drop the rows", daily+"wed")
+	s.ok(daily + "wed --last-value 4")
+	s.holds("wh/daily/day=wed", "5")
+}
+
+func TestMergeDoesNotRepeatTheOverlapInTheNextPartition(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1),(3)")
+	s.as("SELECT")
+	const daily = "import % --table t --hive-import --warehouse-dir @wh --incremental append --check-column id --merge-key id --hive-partition-key day --hive-partition-value "
+	s.ok(daily + "mon")
+	s.sql("INSERT INTO t VALUES (2),(4)")
+	s.ok(daily + "tue")
+	s.ok(daily + "tue")
+	s.holds("wh/t/day=tue", "2", "4")
+}
+
+func TestHiveImportRefusesATableThatWouldMisreadIt(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (d DATE); INSERT INTO t VALUES ('1000-01-01')")
+	const load = "import % --table t --warehouse-dir @wh --hcatalog-table "
+	s.write("wh/headed/_table.hql", "CREATE TABLE headed (d DATE) TBLPROPERTIES ('skip.header.line.count'='1');")
+	s.fails("would hide imported rows", load+"headed")
+	s.write("wh/julian/_table.hql", "CREATE TABLE julian (d DATE) STORED AS AVRO;")
+	s.fails("a day before 1582-10-15", load+"julian")
+	s.fails("create the table with run-hql first", load+"j --hcatalog-storage-stanza", "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'")
+}
+
+func TestHiveImportTypesAndCodecs(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (Big DOUBLE COMMENT '"+strings.Repeat("é", 300)+"'); INSERT INTO t VALUES (2e7)")
+	const load = "import % --table t --warehouse-dir @wh --validate --hcatalog-table "
+	s.ok(load + "whole --map-column-hive big=INT")
+	s.holds("wh/whole", "20000000")
+	wantIn(t, s.read("wh/whole/_table.hql"), "'"+strings.Repeat("é", 256)+"'")
+	s.ok(load+"o --compression-codec zstd --hcatalog-storage-stanza", "stored as orcfile")
+	wantIn(t, s.read("wh/o/_manifest.json"), `"codec": "zstd"`)
+	s.ok(load + "a --as-avrodatafile")
+	s.ok(load + "a --as-avrodatafile")
+	wantIn(t, s.read("wh/_create_tables.hql"), "STORED AS ORC\n", "'avro.schema.literal'=")
 }

@@ -41,6 +41,7 @@ func (c *console) runImport(ctx *cli.Context, f *importFlags, job *savedJob) err
 	report, err := c.importWith(ctx, f, job)
 	switch {
 	case err != nil:
+		err = oneLine{err}
 	case f.o.DryRun:
 		err = c.printPlan(report)
 	default:

@@ -188,6 +188,9 @@ func (f *importFlags) setIncremental(o *importer.Options) error {
 	case f.replace && !f.hive.wanted():
 		return errors.New("--delete-target-dir would lose the rows that --incremental does not read again; give only one of them")
 	}
+	if inc.LastValue != nil && strings.TrimSpace(*inc.LastValue) == "" {
+		inc.LastValue = nil // an unset shell variable must not import every row again
+	}
 	o.Incremental = &inc
 	return nil
 }
@@ -219,9 +222,7 @@ func (f *importFlags) setDestination(o *importer.Options) (err error) {
 	}
 	// To Sqoop, --target-dir is then only a staging place, and we have our own.
 	o.TargetDir, o.WarehouseDir = "", warehouseDir(o.WarehouseDir)
-	if s := f.hive.stanza; s != nil && (s.Format != schema.Text || s.Dialect != schema.HiveDialect()) {
-		o.Layout = *s
-	}
+	o.Layout = f.hive.layout(o.Layout, f.layout.codec)
 	if o.Hive, err = f.hive.options(); err != nil {
 		return err
 	}

@@ -156,6 +156,7 @@ func TestErrorsComeBeforeWork(t *testing.T) {
 		{"repair the view", "import-all-tables %"},
 		{`no column "nam"; did you mean name?`, "import % --table customer --columns nam"},
 		{"--where: ", "import % --table customer --where nope=1"},
+		{"error in your SQL syntax", "import % --table customer --where id=<1"},
 		{"--split-by: ", "import % --table customer --split-by nope"},
 		{"cannot become Blob", "import % --table customer --map-column-java name=Blob"},
 		{"no imported column", "import % --table customer --map-column-hive nope=INT"},

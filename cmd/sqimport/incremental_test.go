@@ -112,7 +112,7 @@ func TestAppendTakesLaterRowsWithTheSameValue(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
-	for _, flags := range []string{"", `--null-string \\N --null-non-string \\N -z`, `--enclosed-by " --escaped-by \`, "--as-parquetfile", "--as-avrodatafile"} {
+	for _, flags := range []string{"", `--null-string \\N --null-non-string \\N -z`, `--enclosed-by " --escaped-by \`, "--as-parquetfile", "--as-avrodatafile", "--as-orcfile"} {
 		s := newSite(t, `CREATE TABLE t (a INT, b INT, v VARCHAR(9), n INT, u DATETIME(6), PRIMARY KEY (a,b));
 			INSERT INTO t VALUES (1,1,'x,y',NULL,'2024-01-01'),(1,2,'k',2,'2024-01-01'),(2,1,NULL,3,NULL)`)
 		merge := "import % --table t --target-dir @out --incremental lastmodified --check-column u --merge-key a,b --validate " + flags
@@ -169,4 +169,91 @@ func TestSavedJob(t *testing.T) {
 	wantIn(t, s.ok("job --list").stdout, "../nightly\n")
 	s.ok("job --delete ../nightly")
 	s.fails("there is no job", "job --exec ../nightly")
+}
+
+func TestMarkHoldsOnlyForItsOwnRows(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY, shop INT); INSERT INTO t VALUES (1,1),(2,2),(4,1)")
+	s.as("SELECT")
+	s.ok(appendByID + " --where shop=1")
+	s.fails("has the last value 4, but from another --where", appendByID+" --where shop=2")
+
+	// A row that a one-off append brings is not brought again, and nor is any by an empty variable.
+	s.sql("INSERT INTO t VALUES (3,1),(5,1)")
+	s.ok("import % --table t --target-dir @out --append --where id=3")
+	s.ok(appendByID+" --where shop=1", "--last-value", "")
+	s.holds("out", "1,1", "3,1", "4,1", "5,1")
+
+	const query = "import % --target-dir @q --incremental append --check-column id --query"
+	s.ok(query, "SELECT * FROM t WHERE shop = 1")
+	s.fails("from another --query", query, "SELECT * FROM t WHERE shop = 2")
+}
+
+func TestOverlapDoesNotRepeatPartsThatWereTakenAway(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1),(2)")
+	s.as("SELECT")
+	s.ok(appendByID)
+	s.sql("INSERT INTO t VALUES (4)")
+	s.ok(appendByID)
+	if err := os.Remove(s.path("out/part-m-00000")); err != nil {
+		t.Fatal(err)
+	}
+	s.sql("INSERT INTO t VALUES (3),(5)")
+	s.ok(appendByID)
+	s.ok(appendByID)
+	s.holds("out", "3", "4", "5")
+}
+
+func TestOverlapDoesNotRepeatAnUpdatedRowOfAQuery(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1,0),(3,0)")
+	s.as("SELECT")
+	const nightly = "import % --target-dir @out --incremental append --check-column id --query"
+	s.ok(nightly, "SELECT * FROM t")
+	s.sql("UPDATE t SET v = 1; INSERT INTO t VALUES (2,2)")
+	s.ok(nightly, "SELECT * FROM t")
+	s.holds("out", "1,0", "2,2", "3,0")
+}
+
+func TestFirstMergeChecksItsKey(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY, k INT); INSERT INTO t VALUES (1,7),(2,7)")
+	s.fails("is not unique", appendByID+" --merge-key k")
+}
+
+func TestChangesThatOldFilesCannotFollow(t *testing.T) {
+	for _, c := range [][4]string{
+		{"DATETIME", "v TIMESTAMP NULL", "--as-textfile", "and with that its time zone"},
+		{"DATETIME", "v DATETIME(6)", "--as-avrodatafile", "from v BIGINT to v STRING"},
+		{"MEDIUMINT UNSIGNED", "v INT", "--as-avrodatafile", "from v BIGINT to v INT"},
+		{"INT", "V INT", "--as-avrodatafile", "from v INT to V INT"},
+	} {
+		s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY, v "+c[0]+"); INSERT INTO t (id) VALUES (1)")
+		s.ok(appendByID, c[2])
+		s.sql("ALTER TABLE t CHANGE v " + c[1])
+		s.fails(c[3], appendByID, c[2])
+	}
+}
+
+func TestNoDDLMisreadsSqoopsFiles(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY, v BOOLEAN); INSERT INTO t VALUES (1,1),(2,2)")
+	s.write("out/part-m-00000", "1,true\n")
+	s.fails("have that type", appendByID+" --last-value 1")
+	s.sql("ALTER TABLE t MODIFY v BIT(8)") // which Sqoop writes as true or false
+	wantIn(t, s.ok(appendByID+" --last-value 1").stderr, "no DDL is written")
+
+	s.sql("ALTER TABLE t MODIFY v TEXT")
+	for _, mode := range []string{"--append", "--merge-key=id"} {
+		s.write(mode+"/part-m-00000", "1,a\\\nb\n2,old\n")
+		wantIn(t, s.ok(`import % --table t --incremental append --check-column id --last-value 1 --escaped-by \`, mode, "--target-dir", "@"+mode).stderr, "no DDL is written")
+	}
+}
+
+func TestAppendKeepsToTheSchemaOfSqoopsAvro(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (id INT, v DATETIME); INSERT INTO t VALUES (1,'2024-01-01')")
+	const add = "import % --table t --append --as-avrodatafile --target-dir @"
+	s.ok(add + "made")
+	for _, dir := range []string{"same", "finer"} {
+		s.write(dir+"/part-m-00000.avro", s.read("made/part-m-00000.avro"))
+	}
+	s.ok(add + "same")
+	s.sql("ALTER TABLE t MODIFY v DATETIME(6)") // which Sqoop cuts to milliseconds
+	s.fails("its field v is BIGINT, and would be STRING in new files", add+"finer")
 }

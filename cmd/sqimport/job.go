@@ -74,7 +74,9 @@ func (c *console) createJob(name string, args []string) error {
 			secret = true
 			continue
 		case f.name == "last-value":
-			job.LastValue = &f.value
+			if strings.TrimSpace(f.value) != "" {
+				job.LastValue = &f.value
+			}
 			continue
 		case f.name == "connect":
 			var found bool
@@ -129,11 +131,11 @@ func (c *console) execJob(ctx context.Context, name string, overrides []string) 
 	if len(overrides) > 0 && overrides[0] == job.Command {
 		overrides = overrides[1:]
 	}
-	flags, _, err := splitArgs(command, overrides)
+	flags, operands, err := splitArgs(command, overrides)
 	if err != nil {
 		return err
 	}
-	return c.run(ctx, []*cli.Command{command}, job.commandLine(flags))
+	return c.run(ctx, []*cli.Command{command}, append(job.commandLine(flags), operands...))
 }
 
 // commandLine returns the job's arguments, with some flags replaced or added.

@@ -16,7 +16,7 @@ import (
 
 // layoutFlags choose the format of an import's files.
 type layoutFlags struct {
-	text, parquet, avro           bool
+	text, parquet, avro, orc      bool
 	compress                      bool
 	codec                         schema.Codec
 	int64Timestamps, logicalTypes bool
@@ -33,6 +33,7 @@ func (f *layoutFlags) declareFormat() *flagGroup {
 		toggle(&f.text, "as-textfile", "write delimited text (the default)").
 		toggle(&f.parquet, "as-parquetfile", "write Parquet, with Snappy by default").
 		toggle(&f.avro, "as-avrodatafile", "write Avro, in Sqoop's schema").
+		toggle(&f.orc, "as-orcfile", "write ORC, with zlib by default").
 		toggle(&f.compress, "compress z", "compress text with gzip and Avro with deflate").
 		parsed("compression-codec", "compress with `CODEC`: gzip, snappy, zstd, bzip2, deflate, lz4 or none, or its Hadoop class", func(name string) (err error) {
 			f.codec, err = codec.Parse(name)
@@ -113,7 +114,7 @@ func (g *flagGroup) nullMarker(to **string, name, usage string) *flagGroup {
 func (f *layoutFlags) layout(forHive, asSqoop bool, properties map[string]string) (schema.Layout, error) {
 	l := schema.Layout{Format: schema.Text, Codec: f.codec}
 	chosen := 0
-	for format, on := range map[schema.Format]bool{schema.Text: f.text, schema.Parquet: f.parquet, schema.Avro: f.avro} {
+	for format, on := range map[schema.Format]bool{schema.Text: f.text, schema.Parquet: f.parquet, schema.Avro: f.avro, schema.ORC: f.orc} {
 		if on {
 			l.Format, chosen = format, chosen+1
 		}
@@ -135,7 +136,7 @@ func (f *layoutFlags) layout(forHive, asSqoop bool, properties map[string]string
 		if f.compress && l.Codec == "" {
 			l.Codec = schema.Deflate
 		}
-	default:
+	case schema.Text:
 		if l.Dialect = f.dialect(forHive, asSqoop); f.compress && l.Codec == "" {
 			l.Codec = schema.Gzip
 		}

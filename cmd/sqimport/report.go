@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -31,6 +32,14 @@ func printable(name string) string {
 	}
 	return name
 }
+
+// oneLine keeps an error on one line, though the server's may quote SQL with line breaks.
+type oneLine struct{ error }
+
+var lineBreak = regexp.MustCompile(`\s*[\r\n]\s*`)
+
+func (e oneLine) Error() string { return lineBreak.ReplaceAllString(e.error.Error(), " ") }
+func (e oneLine) Unwrap() error { return e.error }
 
 // alignTable sets a table's first column flush left and the others flush right.
 func alignTable(rows [][]string) string {

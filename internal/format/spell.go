@@ -53,8 +53,6 @@ func Parse(v *batch.Vector, text []byte, exact bool) error {
 	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt:
 		if n, ok = value.ParseInt(text); !ok && !exact {
 			n, ok = value.ParseTruncatedInt(text)
-		} else if !ok && (string(text) == "true" || string(text) == "false") {
-			n, ok = int64(5-len(text)), true // a TINYINT(1) that was widened after this file was written
 		}
 		ok = ok && FitsInteger(n, t.Kind)
 	case schema.Decimal:

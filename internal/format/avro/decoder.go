@@ -62,6 +62,33 @@ func NewDecoder(r io.Reader, size int64, columns []schema.Column, wanted []bool)
 	return d, nil
 }
 
+// Conforms returns an error unless each field of a file has the name and type that t's own files
+// give it. A Decoder converts between them, and Hive does not.
+func Conforms(r io.Reader, size int64, t *schema.Table) error {
+	metadata, err := (&Decoder{r: bufio.NewReader(r), size: size}).readHeader()
+	if err != nil {
+		return err
+	}
+	root, err := parseSchema([]byte(metadata["avro.schema"]))
+	if err != nil {
+		return err
+	}
+	p, err := planTable(t)
+	if err != nil {
+		return err
+	}
+	for _, field := range root.typ.Fields {
+		at := slices.IndexFunc(p.declared.Fields, func(c schema.Column) bool { return c.Name == field.Name })
+		if at < 0 {
+			return fmt.Errorf("new files would lack its field %s", field.Name)
+		}
+		if own := p.declared.Fields[at].Type; !own.Equal(field.Type) {
+			return fmt.Errorf("its field %s is %s, and would be %s in new files", field.Name, field.Type.DDL(), own.DDL())
+		}
+	}
+	return nil
+}
+
 func (d *Decoder) readHeader() (map[string]string, error) {
 	if start, err := d.r.Peek(len(magic)); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
