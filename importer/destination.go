@@ -39,9 +39,10 @@ type destination struct {
 	// lone is set if the directory is not in a warehouse, and so holds its own _create_tables.hql.
 	lone bool
 
-	database      string
-	partitionKeys []schema.Column
-	partition     string // the directory, within dir, that takes the rows
+	database        string
+	partitionKeys   []schema.Column
+	partitionValues []string
+	partition       string // the directory, within dir, that takes the rows
 	// foreign is set for a table that HiveQL declared. Its declaration stays, and the rows conform.
 	foreign bool
 	// entry is the catalog entry of a table whose data lies elsewhere, if it must be written too.

@@ -61,7 +61,8 @@ func (r *run) keepLayout(t *table, old schema.Layout) {
 	}
 	if a := asked.Dialect; asked.Format == schema.Text {
 		t.layout.Dialect.ReplaceDelims, t.layout.Dialect.Replacement = a.ReplaceDelims, a.Replacement
-		if o := old.Dialect; r.Hive == nil && (a.Field != o.Field || a.Line != o.Line || a.Enclose != o.Enclose || a.NullString != o.NullString || a.NullOther != o.NullOther) {
+		if o := old.Dialect; r.Hive == nil && (a.Field != o.Field || a.Line != o.Line || a.Enclose != o.Enclose || a.NullString != o.NullString || a.NullOther != o.NullOther) ||
+			a.Field != o.Field && a.Field != schema.HiveDialect().Field {
 			r.note("%s: keeping the delimiters and NULL markers of the files in %s", t.label(), t.dest.dir)
 		}
 	}

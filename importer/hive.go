@@ -52,7 +52,7 @@ func (r *run) openHiveTable(ctx context.Context, t *table) error {
 	if d.dir, err = r.FS.Resolve(d.dir); err != nil {
 		return err
 	}
-	d.partition = catalog.PartitionName(d.partitionKeys, h.PartitionValues)
+	d.partition = catalog.PartitionName(d.partitionKeys, d.partitionValues)
 	if d.dir == entryDir.dir {
 		d.stage, d.exists, d.old = entryDir.stage, entryDir.exists, entryDir.old
 	} else if err := r.claimLocation(ctx, t, entry, entryDir, tables); err != nil {
@@ -79,6 +79,7 @@ func (r *run) openHiveTable(ctx context.Context, t *table) error {
 // name gives t its name and partition keys in the catalog.
 func (h *Hive) name(t *table) error {
 	d := t.dest
+	d.partitionValues = slices.Clone(h.PartitionValues)
 	t.name, d.database, d.lone = cmp.Or(h.Table, t.name), strings.ToLower(h.Database), false
 	if d.database == catalog.DefaultDatabase {
 		d.database = ""
@@ -130,9 +131,12 @@ func (h *Hive) check(t *table, entry *catalog.Entry, dir string) error {
 		if format.Parse(&v, []byte(h.PartitionValues[i]), true) != nil {
 			return fmt.Errorf("the partition key %s of %s is %s, which cannot hold %q", key.Name, entry, key.Type.DDL(), h.PartitionValues[i])
 		}
+		if key.Type.Kind.IsInteger() || key.Type.Kind == schema.Date { // month=01 is the partition month=1
+			t.dest.partitionValues[i] = string(format.Spell(nil, &v, 0))
+		}
 	}
 	for _, p := range entry.Declared {
-		if p.Location != "" && slices.Equal(p.Values, h.PartitionValues) {
+		if p.Location != "" && slices.Equal(p.Values, t.dest.partitionValues) {
 			return fmt.Errorf("that partition of %s has its own LOCATION; import into %s with --target-dir", entry, p.Location)
 		}
 	}
@@ -148,9 +152,9 @@ func (r *run) claimLocation(ctx context.Context, t *table, entry *catalog.Entry,
 	if d.entry = entry; entry == nil {
 		d.entry = &catalog.Entry{Table: &schema.Table{Location: tables.Location(d.dir)}}
 	}
-	known := slices.ContainsFunc(d.entry.Declared, func(p catalog.Partition) bool { return slices.Equal(p.Values, r.Hive.PartitionValues) })
+	known := slices.ContainsFunc(d.entry.Declared, func(p catalog.Partition) bool { return slices.Equal(p.Values, d.partitionValues) })
 	if d.partition != "" && !known {
-		d.entry.Declared = append(d.entry.Declared, catalog.Partition{Values: r.Hive.PartitionValues})
+		d.entry.Declared = append(d.entry.Declared, catalog.Partition{Values: d.partitionValues})
 	}
 	d.entryStage, d.lone = entryDir.stage, true
 	return r.claim(ctx, d)

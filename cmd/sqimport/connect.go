@@ -48,6 +48,12 @@ func (f *connectFlags) declareHadoop() *flagGroup {
 	}
 	return ignored("conf jt files libjars archives hadoop-home hadoop-mapred-home temporary-rootdir mapreduce-job-name "+
 		"metadata-transaction-isolation-level oracle-escaping-disabled", "skip-dist-cache throw-on-error").
+		parsed("fs", "", func(system string) error {
+			if system != "local" && !strings.HasPrefix(system, "file:") {
+				return errors.New("only the local file system can be the default one")
+			}
+			return nil
+		}).
 		parsed("driver", "", onlyMySQL).
 		parsed("connection-manager", "", onlyMySQL).
 		parsed("D", "", func(setting string) error {

@@ -129,3 +129,14 @@ func TestHiveImportTypesAndCodecs(t *testing.T) {
 	s.ok(load + "a --as-avrodatafile")
 	wantIn(t, s.read("wh/_create_tables.hql"), "STORED AS ORC\n", "'avro.schema.literal'=")
 }
+
+func TestPartitionValueHasOneSpelling(t *testing.T) {
+	s := newSite(t, orders)
+	s.write("wh/t/_table.hql", "CREATE TABLE t (id INT) PARTITIONED BY (month INT);")
+	s.write("wh/t/month=1/000000_0", "9\n")
+	o := s.ok("import % --table t --columns id --hive-import --warehouse-dir @wh --hive-overwrite --hive-partition-key month --hive-partition-value 01 --fields-terminated-by |")
+	wantIn(t, o.stderr, "keeping the delimiters")
+	if got := s.list("wh/t/month=*/*"); !slices.Equal(got, []string{"part-m-00000"}) {
+		t.Errorf("the partitions hold %q", got)
+	}
+}

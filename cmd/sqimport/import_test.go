@@ -157,6 +157,8 @@ func TestErrorsComeBeforeWork(t *testing.T) {
 		{`no column "nam"; did you mean name?`, "import % --table customer --columns nam"},
 		{"--where: ", "import % --table customer --where nope=1"},
 		{"error in your SQL syntax", "import % --table customer --where id=<1"},
+		{"taken for rows", "import % --table customer --target-dir @out --summary-json @out/summary.json"},
+		{"only the local file system", "import % --table customer -fs hdfs://cluster"},
 		{"--split-by: ", "import % --table customer --split-by nope"},
 		{"cannot become Blob", "import % --table customer --map-column-java name=Blob"},
 		{"no imported column", "import % --table customer --map-column-hive nope=INT"},

@@ -57,7 +57,7 @@ var pathFlags = strings.Fields("target-dir warehouse-dir external-table-dir expo
 
 func (c *console) createJob(name string, args []string) error {
 	if len(args) == 0 || args[0] == "job" {
-		return errors.New("--create needs a command after --, as in: job --create NAME -- import ...")
+		return errors.New("--create needs a command after --, as in job --create NAME -- import --table orders")
 	}
 	command, err := findCommand(c.commands(), args[0])
 	if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -123,11 +124,15 @@ type summaryFile struct {
 
 // openSummary checks the path before any work, and empties the summary of an earlier run, which a
 // scheduler would take for this one's if the process were killed.
-func (c *console) openSummary(path string) (*summaryFile, error) {
+func (c *console) openSummary(path, targetDir string) (*summaryFile, error) {
 	if path == "" {
 		return nil, nil
 	}
 	if path != "-" {
+		file, _ := filepath.Abs(path)
+		if dir, _ := filepath.Abs(targetDir); targetDir != "" && strings.HasPrefix(file, dir+string(filepath.Separator)) {
+			return nil, errors.New("--summary-json lies in --target-dir, where it would be taken for rows; put it elsewhere")
+		}
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return nil, fmt.Errorf("--summary-json: %w", err)
 		}
