@@ -2,6 +2,8 @@ package main
 
 import (
 	"database/sql"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -256,4 +258,31 @@ func TestAppendKeepsToTheSchemaOfSqoopsAvro(t *testing.T) {
 	s.ok(add + "same")
 	s.sql("ALTER TABLE t MODIFY v DATETIME(6)") // which Sqoop cuts to milliseconds
 	s.fails("its field v is BIGINT, and would be STRING in new files", add+"finer")
+}
+
+// TestAnyOrderOfNightsGivesEachRowOnce commits ids out of order, and changes the way of importing from night to night.
+func TestAnyOrderOfNightsGivesEachRowOnce(t *testing.T) {
+	ways := []string{"", "--merge-key id", "-z", "--split-limit 3", "--validate", "-m 1"}
+	for seed, format := range []string{"--as-textfile", "--as-parquetfile", "--as-avrodatafile", "--as-orcfile"} {
+		random := rand.New(rand.NewPCG(uint64(seed), 0))
+		s := newSite(t, "CREATE TABLE t (id INT PRIMARY KEY)")
+		s.as("SELECT")
+		var open []int
+		for night := range 12 {
+			due := open // a transaction stays open for one night at most
+			open = nil
+			for id := night*4 + 1; id <= night*4+4; id++ {
+				if random.IntN(2) == 0 {
+					open = append(open, id)
+				} else {
+					due = append(due, id)
+				}
+			}
+			for _, id := range due {
+				s.sql(fmt.Sprintf("INSERT INTO t VALUES (%d)", id))
+			}
+			s.ok(appendByID+" --overlap 8 "+ways[random.IntN(len(ways))], format)
+			s.ok("verify % --target-dir @out")
+		}
+	}
 }
