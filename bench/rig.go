@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/testdb"
 	"github.com/sqimport/sqimport/internal/testdb/tool"
 )
@@ -42,6 +44,7 @@ var (
 // rig is the loaded server and the programs that are timed against it.
 type rig struct {
 	options
+	lock   io.Closer // on the data, which only one server can have
 	server *testdb.Server
 	db     *sql.DB
 	work   string // temporary directory
@@ -65,6 +68,9 @@ func newRig(o options) (*rig, error) {
 		return nil, err
 	}
 	r := &rig{options: o, rows: map[string]int64{}}
+	if r.lock, err = (storage.Local{}).TryLock(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", data, err)
+	}
 	if r.server, err = testdb.Start(testdb.Options{Args: args, DataDir: data}); err != nil {
 		return nil, err
 	}
@@ -101,7 +107,7 @@ func (r *rig) installTools() error {
 }
 
 func (r *rig) close() error {
-	return errors.Join(r.db.Close(), r.server.Stop(), os.RemoveAll(r.work))
+	return errors.Join(r.db.Close(), r.server.Stop(), r.lock.Close(), os.RemoveAll(r.work))
 }
 
 func (r *rig) path(name string) string { return filepath.Join(r.work, name) }
