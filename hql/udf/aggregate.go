@@ -34,6 +34,9 @@ func aggregateFunctions() []Function {
 		{Names: "regr_avgy", Signatures: "primitive, primitive", Help: "The mean of y, over the pairs (y, x) without a NULL.", Bind: pairedAverage(0)},
 		{Names: "regr_count", Signatures: "double, double -> bigint", Help: "The number of pairs without a NULL.", SQL: "regr_count($D$*)"},
 		{Names: "percentile", Signatures: "bigint, double -> double | bigint, array<double> -> array<double>", Help: "Exact percentiles of integers, between 0 and 1, interpolated.", Bind: percentile},
+		{Names: "percentile_approx", Signatures: "double, double, integer? -> double | double, array<double>, integer? -> array<double>", Bind: approximatePercentile,
+			Help: "Percentiles from a histogram, by default of 10,000 bins."},
+		{Names: "histogram_numeric", Signatures: "double, integer", Help: "A histogram of so many uneven bins: the centre x and height y of each.", Bind: numericHistogram},
 		{Names: Grouping, Signatures: "any, any... -> bigint", Help: "A bit for each key, set if this row's grouping set leaves the key out.", SQL: "grouping($*)"},
 	}
 	for _, f := range [][2]string{

@@ -55,8 +55,8 @@ func encodingFunctions() []Function {
 			}
 			r.setInt(int64(h))
 		}},
-		{Names: "encode", Signatures: "text, text -> binary", Help: "Text as bytes in US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE or UTF-16LE.", Row: recode(encodeText)},
-		{Names: "decode", Signatures: "binary, text -> string", Help: "The inverse of encode.", Row: recode(decodeText)},
+		{Names: "encode", Signatures: "text, text -> binary", Help: "Text as bytes in a character set such as UTF-16 or ISO-8859-1. As in Hive, a character that the set lacks is an error if the set is a constant, and ? otherwise.", Bind: recode(encodeText)},
+		{Names: "decode", Signatures: "binary, text -> string", Help: "The inverse of encode.", Bind: recode(decodeText)},
 		{Names: "aes_encrypt", Signatures: "binary, binary -> binary", Help: "AES in ECB mode with PKCS#5 padding. NULL unless the key has 16, 24 or 32 bytes.", Row: aesEncrypt},
 		{Names: "aes_decrypt", Signatures: "binary, binary -> binary", Help: "The inverse of aes_encrypt.", Row: aesDecrypt},
 		{Names: "conv", Signatures: "string, int, int -> string", Help: "A number in another base, as an unsigned 64-bit one unless that base is negative.", Row: convertBase},

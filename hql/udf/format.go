@@ -11,6 +11,8 @@ import (
 
 func formatFunctions() []Function {
 	return []Function{
+		{Names: "printf", Signatures: "text, primitive... -> string", Row: printf, SeesNulls: true,
+			Help: "The arguments in a format of Java's Formatter. The date conversions, %t, are refused."},
 		{Names: "format_number", Signatures: "numeric, integer -> string | numeric, text -> string", Row: formatNumber,
 			Help: "A number with commas and so many places, or in a pattern of #, 0, a comma and a point."},
 	}

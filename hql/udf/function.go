@@ -74,6 +74,7 @@ func Families() []Family {
 		{"Intervals", intervalFunctions()},
 		{"Arrays, maps and structs", collectionFunctions()},
 		{"JSON", jsonFunctions()},
+		{"XML", xpathFunctions()},
 		{"Words", wordFunctions()},
 		{"Geometry", geometryFunctions()},
 		{"Bing tiles", tileFunctions()},
@@ -81,6 +82,7 @@ func Families() []Family {
 		{"Aggregates", aggregateFunctions()},
 		{"Windows", windowFunctions()},
 		{"Table functions", tableFunctions()},
+		{"Refused", refusedFunctions()},
 	}
 }
 

@@ -20,8 +20,14 @@ func javaHash(v *batch.Vector, i int) (h int32) {
 	case schema.BigInt:
 		return foldLong(v.Ints[i])
 	case schema.Float:
+		if math.IsNaN(v.Floats[i]) {
+			return 0x7fc00000
+		}
 		return int32(math.Float32bits(float32(v.Floats[i])))
 	case schema.Double:
+		if math.IsNaN(v.Floats[i]) { // Java has one NaN, and Go's has other bits
+			return 0x7ff80000
+		}
 		return foldLong(int64(math.Float64bits(v.Floats[i])))
 	case schema.Timestamp:
 		seconds := floorDiv(v.Ints[i], value.MicrosPerSecond)

@@ -9,7 +9,8 @@ import (
 	"github.com/sqimport/sqimport/internal/batch"
 )
 
-func percentile(c *Call) plan.Expr {
+// fractions returns the percentiles that a call asks for.
+func (c *Call) fractions() []float64 {
 	wanted := &c.constant(1).Vector
 	if wanted.Class == batch.List {
 		wanted = &wanted.Children[0]
@@ -17,7 +18,12 @@ func percentile(c *Call) plan.Expr {
 	if slices.Contains(wanted.Nulls, true) || slices.ContainsFunc(wanted.Floats, func(p float64) bool { return !(0 <= p && p <= 1) }) {
 		c.fail("a percentile must be from 0 to 1")
 	}
-	return c.accumulate(func() plan.Accumulator { return &tally{wanted: wanted.Floats, counts: map[int64]int64{}} })
+	return wanted.Floats
+}
+
+func percentile(c *Call) plan.Expr {
+	wanted := c.fractions()
+	return c.accumulate(func() plan.Accumulator { return &tally{wanted: wanted, counts: map[int64]int64{}} })
 }
 
 // tally counts each distinct value, as Hive does.

@@ -61,6 +61,10 @@ func stringFunctions() []Function {
 				return c
 			}, r.str(0)))
 		}},
+		{Names: "chr", Signatures: "bigint -> string | double -> string", Help: "The character with a code, modulo 256; empty for a negative one.", Row: character},
+		{Names: "field", Signatures: "primitive, primitive, primitive... -> int", Help: "The position of the first argument among the others of its type, or 0.", Row: field, SeesNulls: true},
+		{Names: "levenshtein", Signatures: "text, text -> int", Help: "The fewest insertions, deletions and replacements that turn one string into the other.", Row: levenshtein},
+		{Names: "in_file", Signatures: "text, text -> boolean", Help: "Whether a string is a whole line of a local file.", Bind: inFile},
 		{Names: "soundex", Signatures: edit, Help: "The Soundex code; NULL for letters outside A to Z.", Row: soundex},
 		{Names: "ascii", Signatures: "string -> int", Help: "The first byte, as a signed number.", Row: func(r *Row) {
 			if text := r.bytes(0); len(text) > 0 {
