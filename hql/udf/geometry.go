@@ -22,6 +22,14 @@ func geometryFunctions() []Function {
 		{Names: "st_maxy", Signatures: bound, Help: "The greatest y.", Row: boundary(func(_, high geom.XY) float64 { return high.Y })},
 		{Names: "st_contains", Signatures: relation, Help: "Whether the second geometry lies inside the first, and not only on its boundary. False for NULL.", Bind: relate(geom.Contains)},
 		{Names: "st_within", Signatures: relation, Help: "ST_Contains with the arguments swapped.", Bind: relate(geom.Within)},
+		{Names: "st_touches", Signatures: relation, Help: "Whether two geometries meet only at their boundaries.", Bind: relate(geom.Touches)},
+		{Names: "st_crosses", Signatures: relation, Help: "Whether two geometries cross.", Bind: relate(geom.Crosses)},
+		{Names: "st_overlaps", Signatures: relation, Help: "Whether two geometries of one dimension share part of each.", Bind: relate(geom.Overlaps)},
+		{Names: "st_equals", Signatures: relation, Help: "Whether two geometries cover the same points.", Bind: relate(geom.Equals)},
+		{Names: "st_x", Signatures: bound, Help: "A point's x; NULL for another shape.", Row: ofPoint(func(p geom.XY) float64 { return p.X })},
+		{Names: "st_y", Signatures: bound, Help: "A point's y; NULL for another shape.", Row: ofPoint(func(p geom.XY) float64 { return p.Y })},
+		{Names: "st_isempty", Signatures: "binary -> boolean", Help: "Whether a geometry has no points.", Row: withGeometry(func(r *Row, g geom.Geometry) { r.setBool(g.IsEmpty()) })},
+		{Names: "st_distance", Signatures: "binary, binary -> double", Help: "The shortest distance in the plane.", Row: withGeometry(distance)},
 		{Names: "st_intersects", Signatures: relation, Help: "Whether two geometries share a point.",
 			Bind: relate(func(a, b geom.Geometry) (bool, error) { return geom.Intersects(a, b), nil })},
 	}
@@ -79,5 +87,22 @@ func relate(holds func(a, b geom.Geometry) (bool, error)) func(*Call) plan.Expr 
 			}
 			r.setBool(result)
 		})
+	}
+}
+
+func ofPoint(pick func(geom.XY) float64) func(*Row) {
+	return withGeometry(func(r *Row, g geom.Geometry) {
+		point, _ := g.AsPoint()
+		if xy, ok := point.XY(); ok {
+			r.setFloat(pick(xy))
+		}
+	})
+}
+
+func distance(r *Row, from geom.Geometry) {
+	if to, ok := r.geometry(1); ok {
+		if d, defined := geom.Distance(from, to); defined {
+			r.setFloat(d)
+		}
 	}
 }
