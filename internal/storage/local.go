@@ -10,6 +10,15 @@ import (
 // Local is the machine's own file system.
 type Local struct{}
 
+// Qualify implements FS.
+func (Local) Qualify(path string) (string, error) {
+	path, _ = LocalPath(path)
+	return Abs(path)
+}
+
+// Installer implements FS.
+func (Local) Installer(string) Installer { return nil }
+
 // Create implements FS.
 func (Local) Create(path string) (io.WriteCloser, error) {
 	f, err := os.Create(path)

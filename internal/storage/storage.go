@@ -9,6 +9,12 @@ import (
 
 // FS is a file system. A missing path is fs.ErrNotExist, and an existing one in the way is fs.ErrExist.
 type FS interface {
+	// Qualify turns a path as a user wrote it into an absolute one. A bare path is on the default
+	// file system. Every other method takes a bare path as local.
+	Qualify(path string) (string, error)
+	// Installer returns what replaces directories at path, or nil where Exchange and Rename do.
+	Installer(path string) Installer
+
 	// Create makes or empties a file. Its bytes are durable only after Sync.
 	Create(path string) (io.WriteCloser, error)
 	Open(path string) (File, error)
@@ -42,6 +48,19 @@ type FS interface {
 	Pin(dir string) (string, io.Closer, error)
 }
 
+// Installer replaces a directory file by file, on a store that cannot swap two. Pin waits
+// meanwhile, so that readers still see one version or the other.
+type Installer interface {
+	// Draft starts the next version of a directory in staged, with whatever that holds.
+	Draft(staged string) error
+	// Seal durably plans how staged becomes target or, with remove set, how target goes.
+	Seal(staged, target string, remove bool) error
+	// Install carries out staged's plan, if it has one left. It is safe to repeat.
+	Install(staged string) error
+	// Finish is Install for a plan that has been begun, and leaves any other alone.
+	Finish(staged string) error
+}
+
 // ErrBusy means that someone else holds a lock or pin.
 var ErrBusy = errors.New("in use by another process")
 
@@ -64,8 +83,10 @@ func ReadFile(fsys FS, path string) ([]byte, error) {
 
 // WriteFile makes path hold data. It replaces the name, so other links to an old file keep their bytes.
 func WriteFile(fsys FS, path string, data []byte) error {
-	if err := fsys.RemoveAll(path); err != nil {
-		return err
+	if !IsRemote(path) { // a store replaces a file in one step by itself
+		if err := fsys.RemoveAll(path); err != nil {
+			return err
+		}
 	}
 	f, err := fsys.Create(path)
 	if err != nil {
@@ -83,6 +104,9 @@ func Exists(fsys FS, path string) (bool, error) {
 	}
 	return err == nil, err
 }
+
+// LeaseSuffix ends the name of the directory, beside a path on a store, that holds the locks on it.
+const LeaseSuffix = ".held"
 
 // Hidden reports whether Hive passes over a file or directory of this name.
 func Hidden(name string) bool { return name[0] == '_' || name[0] == '.' }

@@ -33,65 +33,70 @@ func (t *Txn) Commit(ctx context.Context) error {
 	if err := t.makeParents(t.root); err != nil {
 		return err
 	}
-	path := filepath.Join(t.root, recordPrefix+t.id)
+	path := storage.Join(t.root, recordPrefix+t.id)
 	rec := record{Version: FormatVersion, ID: t.id, Index: t.index}
 	var unsynced []string
+	var changed []*Stage
 	for _, dir := range t.created {
-		unsynced = append(unsynced, filepath.Dir(dir))
+		unsynced = append(unsynced, storage.Dir(dir))
 	}
 	for _, s := range t.stages {
 		if s.outcome == leave {
 			continue
 		}
-		name, err := filepath.Rel(t.root, s.target)
-		if err != nil {
-			return err
-		}
-		if s.outcome == remove {
+		if name := storage.Rel(t.root, s.target); s.outcome == remove {
 			rec.Remove = append(rec.Remove, name)
 		} else {
 			rec.Replace = append(rec.Replace, name)
 		}
-		sealed, err := s.seal(t.id, path)
-		if err != nil {
-			return err
-		}
-		unsynced = append(unsynced, sealed...)
+		changed = append(changed, s)
 	}
-	if err := syncAll(t.fs, unsynced); err != nil {
+	err := inParallel(changed, func(s *Stage) error {
+		sealed, err := s.seal(t.id, path)
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		unsynced = append(unsynced, sealed...)
+		return err
+	})
+	if err == nil {
+		err = syncAll(t.fs, unsynced)
+	}
+	if err != nil {
 		return err
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	lock, err := t.writeRecord(path, rec)
-	if err != nil {
-		return err
+	if lock != nil {
+		defer func() { _ = lock.Close() }()
 	}
-	defer func() { _ = lock.Close() }()
-	err = rec.apply(context.WithoutCancel(ctx), t.fs, path)
+	if err == nil {
+		if err = rec.apply(context.WithoutCancel(ctx), t.fs, path); err != nil {
+			err = fmt.Errorf("%w; %w", err, ErrUnfinished)
+		}
+	}
 	for _, s := range t.stages {
-		s.keep = err != nil
+		s.keep = errors.Is(err, ErrUnfinished)
 	}
-	if err != nil {
-		return fmt.Errorf("%w; %w", err, ErrUnfinished)
-	}
-	return nil
+	return err
 }
 
 // seal marks the stage as belonging to this run, and returns all that must be durable before the commit.
 func (s *Stage) seal(id, recordPath string) ([]string, error) {
-	way, err := filepath.Rel(s.dir, recordPath)
-	if err != nil {
-		return nil, err
-	}
 	s.keep = false
-	if err := storage.WriteFile(s.fs, s.path(runName), []byte(way)); err != nil {
+	if err := storage.WriteFile(s.fs, s.path(runName), []byte(storage.Rel(s.dir, recordPath))); err != nil {
 		return nil, err
 	}
-	paths := []string{filepath.Dir(s.dir), s.dir, s.path(runName), s.Dir()}
-	err = Walk(s.fs, s.Dir(), func(name string, _ bool) (bool, error) {
-		paths = append(paths, filepath.Join(s.Dir(), name))
+	if s.installer != nil {
+		if err := s.installer.Seal(s.Dir(), s.target, s.outcome == remove); err != nil {
+			return nil, err
+		}
+		return nil, s.WriteFile(markerPrefix+id, nil)
+	}
+	paths := []string{storage.Dir(s.dir), s.dir, s.path(runName), s.Dir()}
+	err := Walk(s.fs, s.Dir(), func(name string, _ bool) (bool, error) {
+		paths = append(paths, storage.Join(s.Dir(), name))
 		return true, nil
 	})
 	if err != nil {
@@ -107,8 +112,19 @@ func (t *Txn) writeRecord(path string, rec record) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.fs.Installer(path) != nil { // a store writes a file in one step, and locks a name that has none
+		lock, err := t.fs.TryLock(path)
+		if err != nil {
+			return nil, err
+		}
+		// A write that reports a failure may have happened.
+		if err = storage.WriteFile(t.fs, path, data); err != nil && t.fs.Remove(path) != nil {
+			return lock, fmt.Errorf("%w; it is unknown whether %w", err, ErrUnfinished)
+		}
+		return lock, err
+	}
 	temp := path + tempSuffix
-	if len(t.stages) > 0 && filepath.Dir(t.stages[0].dir) == t.root {
+	if len(t.stages) > 0 && storage.Dir(t.stages[0].dir) == t.root {
 		temp = t.stages[0].path(filepath.Base(temp)) // where a crash leaves no stray file
 	}
 	var lock io.Closer
@@ -130,17 +146,19 @@ func (t *Txn) writeRecord(path string, rec record) (io.Closer, error) {
 
 // apply carries out the record at path and removes it. It is safe to repeat after a crash at any point.
 func (r record) apply(ctx context.Context, fsys storage.FS, path string) error {
-	root := filepath.Dir(path)
+	root := storage.Dir(path)
 	if err := fsys.Sync(root); err != nil {
 		return err
 	}
 	var parents []string
-	for i, name := range slices.Concat(r.Replace, r.Remove) {
-		target := filepath.Join(root, name)
-		if err := swap(ctx, fsys, target, markerPrefix+r.ID, i >= len(r.Replace)); err != nil {
+	for i, names := range [][]string{r.Replace, r.Remove} {
+		for _, name := range names {
+			parents = append(parents, storage.Dir(storage.Follow(root, name)))
+		}
+		err := inParallel(names, func(name string) error { return swap(ctx, fsys, storage.Follow(root, name), markerPrefix+r.ID, i == 1) })
+		if err != nil {
 			return err
 		}
-		parents = append(parents, filepath.Dir(target))
 	}
 	if r.Index {
 		if err := writeIndex(ctx, fsys, root); err != nil {
@@ -152,11 +170,13 @@ func (r record) apply(ctx context.Context, fsys storage.FS, path string) error {
 		return err
 	}
 	for _, name := range r.Replace {
-		if err := fsys.RemoveAll(filepath.Join(root, name, markerPrefix+r.ID)); err != nil {
-			return err
+		if target := storage.Follow(root, name); fsys.Installer(target) == nil {
+			if err := fsys.RemoveAll(storage.Join(target, markerPrefix+r.ID)); err != nil {
+				return err
+			}
 		}
 	}
-	return fsys.RemoveAll(path)
+	return fsys.Remove(path)
 }
 
 // swap puts the staged version in target's place, or only takes target away. The marker travels
@@ -164,8 +184,11 @@ func (r record) apply(ctx context.Context, fsys storage.FS, path string) error {
 func swap(ctx context.Context, fsys storage.FS, target, marker string, onlyRemove bool) error {
 	w := work{fs: fsys, dir: workPath(target)}
 	staged := w.path(newName)
-	if pending, err := storage.Exists(fsys, filepath.Join(staged, marker)); err != nil || !pending {
+	if pending, err := storage.Exists(fsys, storage.Join(staged, marker)); err != nil || !pending {
 		return err
+	}
+	if installer := fsys.Installer(target); installer != nil {
+		return installer.Install(staged)
 	}
 	occupied, err := storage.Exists(fsys, target)
 	switch {
@@ -177,7 +200,7 @@ func swap(ctx context.Context, fsys storage.FS, target, marker string, onlyRemov
 		}
 		fallthrough
 	case onlyRemove:
-		return fsys.RemoveAll(filepath.Join(staged, marker))
+		return fsys.RemoveAll(storage.Join(staged, marker))
 	case !occupied:
 		return fsys.Rename(staged, target)
 	}
@@ -210,11 +233,13 @@ func finishRecord(ctx context.Context, fsys storage.FS, path string) error {
 	}
 	defer func() { _ = lock.Close() }()
 	var rec record
-	if err := readVersioned(fsys, path, func(data []byte) error { return json.Unmarshal(data, &rec) }); err != nil {
+	if err := readVersioned(fsys, path, func(data []byte) error { return json.Unmarshal(data, &rec) }); errors.Is(err, fs.ErrNotExist) {
+		return nil // on a store, the lock outlives the record
+	} else if err != nil {
 		return err
 	}
 	if err := rec.apply(ctx, fsys, path); err != nil {
-		return fmt.Errorf("cannot complete the run that was committed in %s: %w", filepath.Dir(path), err)
+		return fmt.Errorf("cannot complete the run that was committed in %s: %w", storage.Dir(path), err)
 	}
 	return nil
 }
@@ -229,15 +254,19 @@ func Recover(ctx context.Context, fsys storage.FS, root string) error {
 		return err
 	}
 	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), recordPrefix) && !strings.HasSuffix(e.Name(), tempSuffix) {
-			if err := finishRecord(ctx, fsys, filepath.Join(root, e.Name())); err != nil {
+		if name, lease := strings.CutSuffix(e.Name(), storage.LeaseSuffix); strings.HasPrefix(name, recordPrefix) && !strings.HasSuffix(name, tempSuffix) {
+			if lease { // without its record it is only a leftover
+				if lock, err := fsys.TryLock(storage.Join(root, name)); err == nil {
+					_ = lock.Close()
+				}
+			} else if err := finishRecord(ctx, fsys, storage.Join(root, name)); err != nil {
 				return err
 			}
 		}
 	}
 	// The rest only frees space, and may belong to a live process or to another user.
 	for _, e := range entries {
-		switch path := filepath.Join(root, e.Name()); {
+		switch path := storage.Join(root, e.Name()); {
 		case strings.HasPrefix(e.Name(), oldPrefix):
 			_ = removeUnpinned(fsys, path)
 		case strings.HasPrefix(e.Name(), workPrefix) && e.IsDir() && isWork(fsys, path):
@@ -252,7 +281,7 @@ func Recover(ctx context.Context, fsys storage.FS, root string) error {
 // isWork tells our directory from one of the user's that happens to have such a name.
 func isWork(fsys storage.FS, dir string) bool {
 	entries, err := fsys.ReadDir(dir)
-	return err == nil && (len(entries) == 0 || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == lockName }))
+	return err == nil && (len(entries) == 0 || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), lockName) }))
 }
 
 func syncAll(fsys storage.FS, paths []string) error {

@@ -17,7 +17,7 @@ const DatabaseSuffix = ".db"
 // ClusterDDL returns the statements that show a cluster the table whose files are in dir, an absolute path.
 func ClusterDDL(table *schema.Table, dir string) string {
 	t := *table
-	t.External, t.Location = true, "file://"+dir
+	t.External, t.Location = true, storage.URL(dir)
 	ddl := t.DDL(true)
 	if t.Database != "" {
 		ddl = "CREATE DATABASE IF NOT EXISTS " + schema.QuoteName(t.Database) + ";\n" + ddl
@@ -39,7 +39,7 @@ type Entry struct {
 func Entries(fsys storage.FS, root string) ([]Entry, error) {
 	var entries []Entry
 	err := Walk(fsys, root, func(name string, isDir bool) (bool, error) {
-		dir := filepath.Join(root, name)
+		dir := storage.Join(root, name)
 		if !isDir { // a link may lead to a table on another disk
 			info, err := fsys.Stat(dir)
 			isDir = err == nil && info.IsDir()
@@ -55,14 +55,14 @@ func Entries(fsys storage.FS, root string) ([]Entry, error) {
 		if errors.Is(err, fs.ErrPermission) { // another team's directory in a shared warehouse
 			return false, nil
 		}
-		return strings.HasSuffix(name, DatabaseSuffix) && filepath.Dir(name) == ".", err
+		return strings.HasSuffix(name, DatabaseSuffix) && storage.Dir(name) == ".", err
 	})
 	return entries, err
 }
 
 // writeIndex rewrites root's _create_tables.hql from the manifests of the imported tables.
 func writeIndex(ctx context.Context, fsys storage.FS, root string) error {
-	path := filepath.Join(root, IndexFile)
+	path := storage.Join(root, IndexFile)
 	w := &work{fs: fsys, dir: workPath(path)}
 	if err := w.acquire(ctx, forever); err != nil {
 		return err
@@ -77,7 +77,7 @@ func writeIndex(ctx context.Context, fsys storage.FS, root string) error {
 		if e.Err != nil || e.Manifest.Owner != OwnerImport || e.Manifest.Table == nil {
 			continue
 		}
-		if listed, err := storage.Exists(fsys, filepath.Join(e.Dir, TableFile)); err != nil {
+		if listed, err := storage.Exists(fsys, storage.Join(e.Dir, TableFile)); err != nil {
 			return err
 		} else if listed {
 			statements = append(statements, ClusterDDL(e.Manifest.Table, e.Dir))
@@ -86,8 +86,11 @@ func writeIndex(ctx context.Context, fsys storage.FS, root string) error {
 	if len(statements) == 0 {
 		return fsys.RemoveAll(path)
 	}
-	staged := w.path(IndexFile)
-	if err := storage.WriteFile(fsys, staged, []byte(strings.Join(statements, "\n"))); err != nil {
+	staged, script := w.path(IndexFile), []byte(strings.Join(statements, "\n"))
+	if w.installer != nil {
+		return storage.WriteFile(fsys, path, script)
+	}
+	if err := storage.WriteFile(fsys, staged, script); err != nil {
 		return err
 	}
 	if err := fsys.Sync(staged); err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"time"
 
 	"github.com/sqimport/sqimport/internal/format"
@@ -86,7 +85,7 @@ type Mark struct {
 // ReadManifest returns the manifest in dir, or nil if there is none.
 func ReadManifest(fsys storage.FS, dir string) (*Manifest, error) {
 	var m Manifest
-	err := readVersioned(fsys, filepath.Join(dir, ManifestFile), func(data []byte) error { return json.Unmarshal(data, &m) })
+	err := readVersioned(fsys, storage.Join(dir, ManifestFile), func(data []byte) error { return json.Unmarshal(data, &m) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

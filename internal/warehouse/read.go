@@ -2,7 +2,9 @@ package warehouse
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/sqimport/sqimport/internal/storage"
@@ -21,6 +23,14 @@ func Pin(ctx context.Context, fsys storage.FS, dir string) (*Pinned, error) {
 	var p Pinned
 	err := retryBusy(ctx, forever, func() (err error) {
 		p.Path, p.Closer, err = fsys.Pin(dir)
+		if errors.Is(err, storage.ErrBusy) && fsys.Installer(dir) != nil { // its writer may have died in mid-change
+			w, claimErr := claim(ctx, fsys, workPath(dir), 0)
+			if claimErr == nil {
+				w.release(w.resumable())
+			} else if !errors.Is(claimErr, storage.ErrBusy) && !errors.Is(claimErr, fs.ErrPermission) {
+				return claimErr
+			}
+		}
 		return err
 	})
 	if err != nil {
@@ -33,12 +43,12 @@ func Pin(ctx context.Context, fsys storage.FS, dir string) (*Pinned, error) {
 func Walk(fsys storage.FS, dir string, visit func(name string, isDir bool) (bool, error)) error {
 	var walk func(prefix string) error
 	walk = func(prefix string) error {
-		entries, err := fsys.ReadDir(filepath.Join(dir, prefix))
+		entries, err := fsys.ReadDir(storage.Join(dir, prefix))
 		if err != nil {
 			return err
 		}
 		for _, e := range entries {
-			name := filepath.Join(prefix, e.Name())
+			name := storage.Join(prefix, e.Name())
 			enter, err := visit(name, e.IsDir())
 			if err == nil && enter && e.IsDir() {
 				err = walk(name)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"strings"
 
 	"github.com/sqimport/sqimport/internal/storage"
@@ -13,6 +12,7 @@ import (
 // Stage is the next version of one directory.
 type Stage struct {
 	*work
+	run     string
 	target  string
 	exists  bool
 	outcome outcome
@@ -34,10 +34,30 @@ func (s *Stage) prepare() error {
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if s.keep {
-		return nil
+	if !s.keep {
+		return s.Clear()
 	}
-	return s.Clear()
+	return s.begin()
+}
+
+// begin readies the next version, with whatever it holds.
+func (s *Stage) begin() error {
+	if s.installer != nil {
+		return s.installer.Draft(s.Dir())
+	}
+	if err := s.fs.MkdirAll(s.Dir()); err != nil || !s.exists {
+		return err
+	}
+	return s.fs.CopyAccess(s.target, s.Dir())
+}
+
+// Stem returns the name, less its extension, for a new data file. On a store it also names the
+// run, so that a file there is never overwritten under a reader.
+func (s *Stage) Stem(stem string) string {
+	if s.installer == nil {
+		return stem
+	}
+	return stem + "-" + strings.ToLower(s.run[:8])
 }
 
 // Target returns the absolute path that the commit replaces. No other writer changes it meanwhile.
@@ -52,15 +72,10 @@ func (s *Stage) Dir() string { return s.path(newName) }
 // Clear empties the next version and drops the journal.
 func (s *Stage) Clear() error {
 	s.keep = false
-	for _, name := range []string{journalName, newName, oldName, scratchName} {
-		if err := s.fs.RemoveAll(s.path(name)); err != nil {
-			return err
-		}
-	}
-	if err := s.fs.MkdirAll(s.Dir()); err != nil || !s.exists {
+	if err := s.clear(); err != nil {
 		return err
 	}
-	return s.fs.CopyAccess(s.target, s.Dir())
+	return s.begin()
 }
 
 // Scratch returns a directory on the same file system that is never published.
@@ -74,7 +89,7 @@ func (s *Stage) Scratch() (string, error) {
 
 // WriteFile puts a small file in the next version, in the place of any kept one.
 func (s *Stage) WriteFile(name string, data []byte) error {
-	return storage.WriteFile(s.fs, filepath.Join(s.Dir(), name), data)
+	return storage.WriteFile(s.fs, storage.Join(s.Dir(), name), data)
 }
 
 // Keep carries the target's present files into the next version as hard links. It asks keep about
@@ -83,11 +98,16 @@ func (s *Stage) Keep(keep func(name string) bool) error {
 	if !s.exists {
 		return nil
 	}
-	return Walk(s.fs, s.target, func(name string, isDir bool) (bool, error) {
+	present, pin, err := s.fs.Pin(s.target) // on a store, one listing of all of it
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pin.Close() }()
+	return Walk(s.fs, present, func(name string, isDir bool) (bool, error) {
 		if strings.HasPrefix(name, markerPrefix) || !keep(name) {
 			return false, nil
 		}
-		from, to := filepath.Join(s.target, name), filepath.Join(s.Dir(), name)
+		from, to := storage.Join(present, name), storage.Join(s.Dir(), name)
 		if isDir {
 			if err := s.fs.MkdirAll(to); err != nil {
 				return false, err
@@ -111,6 +131,10 @@ func (s *Stage) Leave() { s.outcome = leave }
 // Neither the journal nor the files are synced, so check the files before trusting them.
 func (s *Stage) SaveJournal(data []byte) error {
 	path := s.path(journalName)
+	if s.installer != nil {
+		s.keep = true
+		return storage.WriteFile(s.fs, path, data)
+	}
 	if err := storage.WriteFile(s.fs, path+tempSuffix, data); err != nil {
 		return err
 	}

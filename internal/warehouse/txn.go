@@ -9,7 +9,8 @@
 //	PARENT/.sqimport.old-ID/     a replaced version that a reader still has pinned
 //
 // Nothing visible changes before the record is durable. From then on anyone can
-// finish the swaps, and every command does so first, in Recover.
+// finish the swaps, and every command does so first, in Recover. On a store that
+// cannot swap directories, a storage.Installer does that step file by file.
 package warehouse
 
 import (
@@ -18,7 +19,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -50,11 +50,11 @@ type Txn struct {
 // a lone directory. It first finishes what a dead process committed there. Always call Close.
 func Begin(ctx context.Context, fsys storage.FS, root string) (*Txn, error) {
 	// Resolving a child lets the root itself be a mount point.
-	inside, err := fsys.Resolve(filepath.Join(root, recordPrefix))
+	inside, err := fsys.Resolve(storage.Join(root, recordPrefix))
 	if err != nil {
 		return nil, err
 	}
-	root = filepath.Dir(inside)
+	root = storage.Dir(inside)
 	if err := Recover(ctx, fsys, root); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (t *Txn) stage(ctx context.Context, target string, resume bool) (*Stage, er
 	if err != nil {
 		return nil, err
 	}
-	if err := t.makeParents(filepath.Dir(target)); err != nil {
+	if err := t.makeParents(storage.Dir(target)); err != nil {
 		return nil, err
 	}
 	w, err := claim(ctx, t.fs, workPath(target), lockPatience)
@@ -95,7 +95,7 @@ func (t *Txn) stage(ctx context.Context, target string, resume bool) (*Stage, er
 	} else if err != nil {
 		return nil, err
 	}
-	s := &Stage{work: w, target: target, keep: resume && w.resumable()}
+	s := &Stage{work: w, run: t.id, target: target, keep: resume && w.resumable()}
 	t.mu.Lock()
 	t.stages = append(t.stages, s)
 	t.mu.Unlock()
@@ -104,10 +104,13 @@ func (t *Txn) stage(ctx context.Context, target string, resume bool) (*Stage, er
 
 // makeParents makes dir, and remembers what was missing, so that a failed run leaves nothing behind.
 func (t *Txn) makeParents(dir string) error {
+	if t.fs.Installer(dir) != nil { // there a directory comes with its first file
+		return nil
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	at := len(t.created)
-	for d := dir; ; d = filepath.Dir(d) {
+	for d := dir; ; d = storage.Dir(d) {
 		if _, err := t.fs.Stat(d); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,14 +34,16 @@ type work struct {
 	fs   storage.FS
 	dir  string
 	lock io.Closer
+	// installer is set on a store, which cannot swap directories.
+	installer storage.Installer
 }
 
 // workPath ignores case, as table names do.
 func workPath(target string) string {
-	return filepath.Join(filepath.Dir(target), workPrefix+strings.ToLower(filepath.Base(target)))
+	return storage.Join(storage.Dir(target), workPrefix+strings.ToLower(filepath.Base(target)))
 }
 
-func (w *work) path(name string) string { return filepath.Join(w.dir, name) }
+func (w *work) path(name string) string { return storage.Join(w.dir, name) }
 
 // claim locks a work directory, and finishes the commit of its last owner if that died after committing.
 func claim(ctx context.Context, fsys storage.FS, dir string, patience time.Duration) (*work, error) {
@@ -53,10 +56,13 @@ func claim(ctx context.Context, fsys storage.FS, dir string, patience time.Durat
 		return w, nil
 	}
 	if err == nil && strings.HasPrefix(filepath.Base(string(record)), recordPrefix) {
-		err = finishRecord(ctx, fsys, w.path(string(record)))
+		err = finishRecord(ctx, fsys, storage.Follow(dir, string(record)))
+	}
+	if err == nil && w.installer != nil { // the record may lie on another machine's disk
+		err = w.installer.Finish(w.path(newName))
 	}
 	if err == nil {
-		err = w.dropReplaced()
+		err = w.clear()
 	}
 	if err != nil {
 		w.release(true)
@@ -66,6 +72,7 @@ func claim(ctx context.Context, fsys storage.FS, dir string, patience time.Durat
 }
 
 func (w *work) acquire(ctx context.Context, patience time.Duration) error {
+	w.installer = w.fs.Installer(w.dir)
 	return retryBusy(ctx, patience, func() error {
 		err := w.tryLock()
 		if errors.Is(err, fs.ErrNotExist) { // the last owner removed the directory under us
@@ -75,39 +82,49 @@ func (w *work) acquire(ctx context.Context, patience time.Duration) error {
 	})
 }
 
-func (w *work) tryLock() error {
-	if err := w.fs.MkdirAll(w.dir); err != nil {
-		return err
-	}
-	f, err := w.fs.Create(w.path(lockName))
-	if err != nil {
-		return err
-	}
-	if err := f.Close(); err != nil {
-		return err
+func (w *work) tryLock() (err error) {
+	if w.installer == nil {
+		if err := w.fs.MkdirAll(w.dir); err != nil {
+			return err
+		}
+		f, err := w.fs.Create(w.path(lockName))
+		if err != nil {
+			return err
+		}
+		if err := f.Close(); err != nil {
+			return err
+		}
 	}
 	w.lock, err = w.fs.TryLock(w.path(lockName))
 	return err
 }
 
-// dropReplaced clears what a commit, or an attempt at one, left. Replaced versions may still have readers.
-func (w *work) dropReplaced() error {
-	if attempted, err := storage.Exists(w.fs, w.path(runName)); err != nil || !attempted {
+// clear removes all but the lock.
+func (w *work) clear() error {
+	entries, err := w.fs.ReadDir(w.dir)
+	if err != nil {
 		return err
 	}
-	if err := w.fs.RemoveAll(w.path(journalName)); err != nil {
-		return err
-	}
-	for _, name := range []string{newName, oldName} {
-		err := removeUnpinned(w.fs, w.path(name))
-		if errors.Is(err, storage.ErrBusy) {
-			err = w.fs.Rename(w.path(name), filepath.Join(filepath.Dir(w.dir), oldPrefix+rand.Text()))
+	// The journal goes first, so that it never vouches for parts that are gone, and the way to the
+	// commit record last.
+	rank := func(e fs.DirEntry) int { return map[string]int{journalName: -1, runName: 1}[e.Name()] }
+	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return rank(a) - rank(b) })
+	for _, e := range entries {
+		path := w.path(e.Name())
+		switch {
+		case strings.HasPrefix(e.Name(), lockName):
+		case !e.IsDir():
+			err = w.fs.Remove(path)
+		default: // a replaced version may still have readers
+			if err = removeUnpinned(w.fs, path); errors.Is(err, storage.ErrBusy) {
+				err = w.fs.Rename(path, storage.Join(storage.Dir(w.dir), oldPrefix+rand.Text()))
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return w.fs.RemoveAll(w.path(runName))
+	return nil
 }
 
 func (w *work) resumable() bool {
@@ -118,21 +135,20 @@ func (w *work) resumable() bool {
 // release unlocks the directory and, unless keep is set, removes it. What cannot be removed now
 // is harmless, and the next command tries again.
 func (w *work) release(keep bool) {
-	if !keep && w.dropReplaced() == nil {
-		entries, _ := w.fs.ReadDir(w.dir)
-		for _, e := range entries {
-			if e.Name() != lockName {
-				_ = w.fs.RemoveAll(w.path(e.Name()))
-			}
-		}
+	cleared := !keep && w.clear() == nil
+	if cleared && w.installer == nil {
 		// The lock goes last: once its name is free, another writer may move in.
 		_ = w.fs.Remove(w.path(lockName))
+	}
+	if _ = w.lock.Close(); cleared {
 		_ = w.fs.Remove(w.dir)
 	}
-	_ = w.lock.Close()
 }
 
 func removeUnpinned(fsys storage.FS, dir string) error {
+	if fsys.Installer(dir) != nil { // nothing is ever pinned there but a published directory
+		return fsys.RemoveAll(dir)
+	}
 	lock, err := fsys.TryLock(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

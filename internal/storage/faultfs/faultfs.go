@@ -59,6 +59,11 @@ func (f FS) MkdirAll(path string) error {
 	return f.do("mkdir", path, func() error { return f.Local.MkdirAll(path) })
 }
 
+// Remove implements storage.FS.
+func (f FS) Remove(path string) error {
+	return f.do("remove", path, func() error { return f.Local.Remove(path) })
+}
+
 // RemoveAll implements storage.FS.
 func (f FS) RemoveAll(path string) error {
 	return f.do("remove", path, func() error { return f.Local.RemoveAll(path) })
