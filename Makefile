@@ -1,10 +1,18 @@
+# The tags leave out Google Cloud's unused gRPC transport and the flag library's man pages, which slow every start.
+TAGS = disable_grpc_modules,urfave_cli_no_docs
+export GOFLAGS := $(shell go env GOFLAGS) -tags=$(TAGS)
+
 WITHDB = go run ./internal/testdb/withdb
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test test-mariadb test-all test-spark lint bench
+.PHONY: build build-portable demo test test-mariadb test-all test-spark test-stores lint bench
 
 build:
 	go build -trimpath -o bin/sqimport ./cmd/sqimport
+
+# Everything but the local query engine builds without a C compiler.
+build-portable:
+	CGO_ENABLED=0 go build -o /dev/null ./cmd/sqimport
 
 demo: build
 	@$(WITHDB) -database social -load testdata/social/schema.sql sh testdata/demo.sh
@@ -19,14 +27,17 @@ test-mariadb:
 	SQIMPORT_TEST_SERVER= SQIMPORT_TEST_FLAVOR=mariadb $(WITHDB) go test $(TESTFLAGS) $(SERVER_PACKAGES)
 
 test-all:
-	$(MAKE) test test-mariadb TESTFLAGS='-tags slow -timeout 30m $(TESTFLAGS)'
+	$(MAKE) test test-mariadb TESTFLAGS='-tags $(TAGS),slow -timeout 30m $(TESTFLAGS)'
 
 test-spark:
-	go test -tags spark -count 1 -timeout 20m $(TESTFLAGS) ./test/spark
+	go test -tags $(TAGS),spark -count 1 -timeout 20m $(TESTFLAGS) ./test/spark
+
+test-stores:
+	$(WITHDB) go test -tags $(TAGS),stores -count 1 -timeout 20m -run Store $(TESTFLAGS) ./cmd/sqimport
 
 lint:
-	go vet -tags slow,spark ./...
-	$(GOLANGCI_LINT) run --build-tags slow,spark ./...
+	go vet -tags $(TAGS),slow,spark,stores ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS),slow,spark,stores ./...
 
 bench: build
 	go run ./bench $(BENCHFLAGS)

@@ -83,7 +83,7 @@ func (x *statement) alterTable(s *syntax.Alter, d *store.Draft) {
 				must(d.AddPartition(p.Values, d.Catalog.Location(p.Dir)))
 			}
 		}
-		t.Location = d.Catalog.Location(localPath(s.Pos, c.Location))
+		t.Location = d.Catalog.Location(x.path(s.Pos, c.Location, false))
 	case syntax.SetBuckets:
 		t.Buckets = c.Buckets
 	case syntax.AddConstraint:

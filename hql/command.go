@@ -2,10 +2,10 @@ package hql
 
 import (
 	"maps"
-	"os"
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/syntax"
+	"github.com/sqimport/sqimport/internal/storage"
 )
 
 const maxSourceDepth = 32
@@ -21,7 +21,7 @@ func (x *statement) command(c *syntax.Command) {
 		kind, paths, _ := strings.Cut(strings.Join(strings.Fields(c.Argument), " "), " ")
 		if kind = strings.ToLower(kind); c.Name == "add" && strings.HasPrefix(kind, "file") {
 			for path := range strings.FieldsSeq(paths) {
-				x.files = append(x.files, localPath(c.Pos, strings.Trim(path, `"'`)))
+				x.files = append(x.files, x.path(c.Pos, strings.Trim(path, `"'`), true))
 			}
 		}
 		if kind = strings.TrimSuffix(kind, "s"); kind != "jar" && kind != "file" && kind != "archive" {
@@ -36,7 +36,7 @@ func (x *statement) command(c *syntax.Command) {
 		}
 		x.sourcing++
 		defer func() { x.sourcing-- }()
-		check(x.Run(x.ctx, c.Argument, string(must(os.ReadFile(c.Argument)))))
+		check(x.Run(x.ctx, c.Argument, must(storage.ReadText(x.store.FS, c.Argument))))
 	default:
 		syntax.Fail(c.Pos, "the command %s is not supported", c.Name)
 	}

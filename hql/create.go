@@ -2,7 +2,6 @@ package hql
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -40,7 +39,7 @@ func (x *statement) createTable(s *syntax.CreateTable) {
 	}
 	syntax.Check(s.Name.Pos, catalog.CheckColumns(t))
 	if s.Location != "" {
-		t.Location = home.Location(localPath(s.Pos, s.Location))
+		t.Location = home.Location(x.path(s.Pos, s.Location, false))
 	}
 	d := x.create(home, s.Name, &catalog.Entry{Table: t})
 	if t.Handler != "" {
@@ -154,14 +153,14 @@ func (x *statement) createDatabase(s *syntax.CreateDatabase) {
 	case s.Location != "":
 		syntax.Fail(s.Pos, "a database always lies in the warehouse; give its tables a LOCATION instead")
 	default:
-		check(storage.WriteFile(x.store.FS, filepath.Join(must(x.change().Dir(dir)), catalog.DatabaseFile), []byte(catalog.DatabaseScript(s))))
+		check(storage.WriteFile(x.store.FS, storage.Join(must(x.change().Dir(dir)), catalog.DatabaseFile), []byte(catalog.DatabaseScript(s))))
 	}
 }
 
 func (x *statement) alterDatabase(s *syntax.AlterDatabase) {
 	d := must(x.store.Catalog.Database(s.Name))
 	maps.Copy(d.Properties, s.Properties)
-	path := filepath.Join(must(x.store.Catalog.RequireDatabase(s.Name)), catalog.DatabaseFile)
+	path := storage.Join(must(x.store.Catalog.RequireDatabase(s.Name)), catalog.DatabaseFile)
 	check(storage.WriteFile(x.store.FS, path+".new", []byte(catalog.DatabaseScript(d))))
 	check(x.store.FS.Rename(path+".new", path))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sqimport/sqimport/hql/store"
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/hql/udf"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -57,8 +58,8 @@ func (x *statement) write(rows *plan.Query, sink *store.Sink) {
 }
 
 func (x *statement) insertDirectory(target *syntax.Target) {
-	dir := localPath(target.Pos, target.Directory)
-	if store.Contains(dir, must(os.Getwd())) {
+	dir := x.path(target.Pos, target.Directory, target.Local)
+	if storage.Contains(dir, must(os.Getwd())) {
 		syntax.Fail(target.Pos, "%s holds the working directory, and overwriting would delete all that is in it", dir)
 	}
 	rows := x.analyzer.Query(target.Query)

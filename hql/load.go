@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/catalog"
-	"github.com/sqimport/sqimport/hql/store"
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/schema"
@@ -24,11 +22,8 @@ func (x *statement) load(s *syntax.Load) {
 	if d.Table.Handler != "" {
 		syntax.Fail(s.Table.Pos, "%s is keyed, so its rows must come from INSERT", d)
 	}
-	path := localPath(s.Pos, s.Path)
-	matches := []string{path}
-	if !must(storage.Exists(x.store.FS, path)) {
-		matches = slices.DeleteFunc(must(filepath.Glob(path)), func(match string) bool { return storage.Hidden(filepath.Base(match)) })
-	}
+	path := x.path(s.Pos, s.Path, s.Local)
+	matches := must(storage.Glob(x.store.FS, path))
 	if len(matches) == 0 {
 		syntax.Fail(s.Pos, "no file matches %s", path)
 	}
@@ -37,7 +32,7 @@ func (x *statement) load(s *syntax.Load) {
 	dir := must(d.AddPartition(values, ""))
 	for _, match := range matches {
 		for _, file := range must(d.Catalog.Files(match)) {
-			if store.Contains(dir, file.Path) && !s.Local {
+			if storage.Contains(dir, file.Path) && !s.Local {
 				syntax.Fail(s.Pos, "%s is already in %s", file.Path, d)
 			}
 			check(x.copyFile(file, x.freeName(staged, filepath.Base(file.Path)), d.Table.Layout.Format))
@@ -54,9 +49,9 @@ func (x *statement) freeName(dir, name string) string {
 		name = "file" + name
 	}
 	extension := filepath.Ext(name)
-	path := filepath.Join(dir, name)
+	path := storage.Join(dir, name)
 	for n := 1; must(storage.Exists(x.store.FS, path)); n++ {
-		path = filepath.Join(dir, fmt.Sprintf("%s_copy_%d%s", strings.TrimSuffix(name, extension), n, extension))
+		path = storage.Join(dir, fmt.Sprintf("%s_copy_%d%s", strings.TrimSuffix(name, extension), n, extension))
 	}
 	return path
 }

@@ -117,9 +117,9 @@ func (x *statement) requireFree(d *store.Draft, spec syntax.PartitionSpec) {
 // partitionPath resolves a partition's LOCATION, which is relative to its table's.
 func (x *statement) partitionPath(at syntax.Pos, d *store.Draft, location string) string {
 	if filepath.IsAbs(location) || strings.Contains(location, ":") {
-		return localPath(at, location)
+		return x.path(at, location, false)
 	}
-	return filepath.Join(d.DataDir, location)
+	return storage.Join(d.DataDir, location)
 }
 
 func (x *statement) repair(d *store.Draft, c syntax.RepairPartitions) {
@@ -134,7 +134,7 @@ func (x *statement) repair(d *store.Draft, c syntax.RepairPartitions) {
 	for _, p := range must(d.Catalog.Discover(d.Entry)) {
 		if c.Add && d.Table.Location != "" {
 			location := ""
-			if p.Dir != filepath.Join(d.DataDir, p.Name) {
+			if p.Dir != storage.Join(d.DataDir, p.Name) {
 				location = d.Catalog.Location(p.Dir)
 			}
 			must(d.AddPartition(p.Values, location))

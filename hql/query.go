@@ -1,7 +1,6 @@
 package hql
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/sqimport/sqimport/hql/analyze"
@@ -11,6 +10,7 @@ import (
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/internal/batch"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -29,7 +29,7 @@ func (x *statement) run(q *plan.Query, emit func(*batch.Batch) error) {
 		}
 	}
 	if x.engine == nil {
-		spill := filepath.Join(must(x.store.Scratch()), "spill")
+		spill := storage.Join(must(x.store.Scratch()), "spill")
 		x.engine = must(engine.Open(engine.Options{MemoryLimit: x.options.MemoryLimit, SpillDir: spill}))
 	}
 	if err := x.engine.Run(x.ctx, lower.Lower(q), emit); err != nil {

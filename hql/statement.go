@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/sqimport/sqimport/hql/analyze"
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/hql/store"
 	"github.com/sqimport/sqimport/hql/syntax"
+	"github.com/sqimport/sqimport/internal/storage"
 )
 
 // statement is the running of one statement. What it writes is published when it has succeeded.
@@ -150,15 +149,16 @@ func (x *statement) editTable(name syntax.TableName) *store.Draft {
 	return d
 }
 
-// localPath makes a path or file: URI in a script absolute.
-func localPath(at syntax.Pos, path string) string {
-	if rest, ok := strings.CutPrefix(path, "file:"); ok {
-		path = rest
-	} else if scheme, _, ok := strings.Cut(path, "://"); ok {
-		syntax.Fail(at, "paths on %s: are not supported", scheme)
-	}
+// path makes a path in a script absolute. A bare one is on the default file system, unless it is to be local.
+func (x *statement) path(at syntax.Pos, path string, local bool) string {
 	if path == "" {
 		syntax.Fail(at, "the path is empty")
 	}
-	return must(filepath.Abs(path))
+	fsys := x.store.FS
+	if local && !storage.IsRemote(path) {
+		fsys = storage.Local{}
+	}
+	path, err := fsys.Qualify(path)
+	syntax.Check(at, err)
+	return path
 }

@@ -28,7 +28,7 @@ func (x *statement) transform(scan *plan.Scan, input *plan.Query, t *syntax.Tran
 	}
 	dir := must(os.MkdirTemp(x.scratch, ""))
 	for _, path := range x.files {
-		link := filepath.Join(dir, filepath.Base(path))
+		link := storage.Join(dir, filepath.Base(path))
 		check(errors.Join(os.RemoveAll(link), os.Symlink(path, link)))
 	}
 	in := must(os.CreateTemp(x.scratch, ""))
@@ -62,7 +62,7 @@ func (x *statement) pipeCommand(t *syntax.Transform, dir string) *exec.Cmd {
 	if words == nil {
 		syntax.Fail(t.Pos, "the command is empty")
 	}
-	if added := filepath.Join(dir, words[0]); must(storage.Exists(storage.Local{}, added)) {
+	if added := storage.Join(dir, words[0]); must(storage.Exists(storage.Local{}, added)) {
 		words[0] = added
 	}
 	command := exec.CommandContext(x.ctx, words[0], words[1:]...)

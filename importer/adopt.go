@@ -12,13 +12,14 @@ import (
 	"github.com/sqimport/sqimport/internal/format/avro"
 	"github.com/sqimport/sqimport/internal/format/text"
 	"github.com/sqimport/sqimport/internal/reader"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/schema"
 )
 
 // adopt reads a file that another program wrote, to check it against t and list it in the manifest.
 func (r *run) adopt(ctx context.Context, t *table, name string) (part format.Part, err error) {
 	d := t.dest
-	path := filepath.Join(d.dir, name)
+	path := storage.Join(d.dir, name)
 	for _, f := range []schema.Format{schema.Parquet, schema.Avro, schema.ORC} {
 		if !d.foreign && (filepath.Ext(name) == "."+string(f)) != (t.layout.Format == f) {
 			return part, fmt.Errorf("%s is not a %s file, as this run would add; choose the same format, or another directory", path, t.layout.Format)

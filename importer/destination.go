@@ -52,14 +52,10 @@ type destination struct {
 
 // root returns the directory that holds the commit record.
 func (r *run) root() string {
-	if r.WarehouseDir != "" {
-		return r.WarehouseDir
+	if r.TargetDir != "" {
+		return storage.Dir(r.TargetDir)
 	}
-	dir, _ := filepath.Abs(r.TargetDir) // without a working directory, staging fails and says so
-	if r.TargetDir == "" {
-		return dir
-	}
-	return filepath.Dir(dir)
+	return cmp.Or(r.WarehouseDir, r.HomeDir, ".")
 }
 
 // nameTables gives each table its name and directory.
@@ -74,8 +70,7 @@ func (r *run) nameTables() error {
 	}
 	sources := r.sourceNames
 	if r.Query != "" {
-		dir, _ := filepath.Abs(r.TargetDir)
-		sources = []string{filepath.Base(dir)}
+		sources = []string{filepath.Base(r.TargetDir)}
 	}
 	names := warehouse.TableNames(sources, func(name string) bool { return present[name] })
 	for _, t := range r.tables {
@@ -87,9 +82,9 @@ func (r *run) nameTables() error {
 		}
 		t.dest = &destination{dir: r.TargetDir, existing: r.Existing, lone: r.WarehouseDir == ""}
 		if !t.dest.lone && !present[t.name] { // a warehouse's names ignore case
-			t.dest.dir = filepath.Join(r.root(), cmp.Or(spelling[strings.ToLower(t.name)], t.name))
+			t.dest.dir = storage.Join(r.root(), cmp.Or(spelling[strings.ToLower(t.name)], t.name))
 		} else if r.TargetDir == "" {
-			t.dest.dir = filepath.Join(r.root(), t.name)
+			t.dest.dir = storage.Join(r.root(), t.name)
 		}
 	}
 	return nil
@@ -121,7 +116,7 @@ func (r *run) openDirectory(ctx context.Context, t *table) error {
 	if err := r.claim(ctx, d); err != nil || !d.exists {
 		return err
 	}
-	declared, err := storage.Exists(r.FS, filepath.Join(d.dir, warehouse.TableFile))
+	declared, err := storage.Exists(r.FS, storage.Join(d.dir, warehouse.TableFile))
 	switch {
 	case err != nil:
 		return err
@@ -170,8 +165,8 @@ func (r *run) checkReplaceable(dir string) error {
 	working, _ := os.Getwd()
 	home, _ := os.UserHomeDir()
 	for _, precious := range []string{working, home} {
-		resolved, err := r.FS.Resolve(filepath.Join(precious, "_"))
-		if precious != "" && err == nil && strings.HasPrefix(resolved, dir+string(filepath.Separator)) {
+		resolved, err := r.FS.Resolve(storage.Join(precious, "_"))
+		if precious != "" && err == nil && storage.Contains(dir, resolved) {
 			return fmt.Errorf("will not replace %s, which holds the working or home directory; name a directory for this table alone", dir)
 		}
 	}
@@ -197,15 +192,18 @@ func (d *destination) survives(name string) bool {
 	return d.existing != Replace || d.partition != "" && !strings.HasPrefix(name+"/", d.partition+"/")
 }
 
-func (d *destination) partsDir() string { return filepath.Join(d.stage.Dir(), d.partition) }
+func (d *destination) partsDir() string { return storage.Join(d.stage.Dir(), d.partition) }
 
-func (d *destination) stem(split int) string { return fmt.Sprintf("part-m-%05d", d.firstPart+split) }
+// stem names a run's nth new part. The kind is m, or r for what a merge rewrites, as in Sqoop.
+func (r *run) stem(d *destination, kind rune, n int) string {
+	return r.txn.Stem(d.dir, fmt.Sprintf("part-%c-%05d", kind, d.firstPart+n))
+}
 
 var partNumber = regexp.MustCompile(`^part-[mr]-(\d{1,9})`)
 
 // numberAfter makes new parts follow the published file of this name.
 func (d *destination) numberAfter(name string) {
-	if m := partNumber.FindStringSubmatch(filepath.Base(name)); m != nil && filepath.Dir(name) == filepath.Clean(d.partition) {
+	if m := partNumber.FindStringSubmatch(filepath.Base(name)); m != nil && storage.Dir(name) == filepath.Clean(d.partition) {
 		n, _ := strconv.Atoi(m[1])
 		d.firstPart = max(d.firstPart, n+1)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ func (r *run) openHiveTable(ctx context.Context, t *table) error {
 	if err := h.name(t); err != nil {
 		return err
 	}
-	root, err := filepath.Abs(r.WarehouseDir)
+	root, err := storage.Abs(r.WarehouseDir)
 	if err != nil {
 		return err
 	}
@@ -115,7 +114,7 @@ func (h *Hive) check(t *table, entry *catalog.Entry, dir string) error {
 	}
 	switch {
 	case h.MustCreate:
-		return fmt.Errorf("the table %s already exists in %s; without --create-hive-table it is loaded as it is", entry, filepath.Dir(dir))
+		return fmt.Errorf("the table %s already exists in %s; without --create-hive-table it is loaded as it is", entry, storage.Dir(dir))
 	case entry.View != nil:
 		return fmt.Errorf("%s is a view; name a table with --hive-table", entry)
 	case entry.Table.Handler != "":
@@ -168,7 +167,7 @@ func (r *run) joinTable(t *table, entry *catalog.Entry) error {
 		if d.entry != nil {
 			ours = d.pointer(d.old.Table, nil)
 		}
-		script, err := storage.ReadFile(r.FS, filepath.Join(entry.Dir, warehouse.TableFile))
+		script, err := storage.ReadFile(r.FS, storage.Join(entry.Dir, warehouse.TableFile))
 		if err != nil || strings.HasPrefix(string(script), ours) {
 			t.name = d.old.Table.Name
 			return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,7 +43,7 @@ func (r *run) beginWindow(ctx context.Context, t *table) error {
 			return nil
 		}
 	case slices.ContainsFunc(d.old.Parts, func(p format.Part) bool { return hasRows(p) && !d.survives(p.Name) }):
-		return fmt.Errorf("--hive-overwrite would drop the rows of %s, which lie before the last value; leave it out to add to them, or give the --last-value at which the partition begins", filepath.Join(d.dir, d.partition))
+		return fmt.Errorf("--hive-overwrite would drop the rows of %s, which lie before the last value; leave it out to add to them, or give the --last-value at which the partition begins", storage.Join(d.dir, d.partition))
 	}
 	return r.continueWindow(t, mark)
 }
@@ -84,7 +83,7 @@ func (r *run) continueWindow(t *table, mark *warehouse.Mark) error {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(mark.Recent)) {
-		present, err := storage.Exists(r.FS, filepath.Join(d.dir, name))
+		present, err := storage.Exists(r.FS, storage.Join(d.dir, name))
 		if err != nil {
 			return err
 		} else if present {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/sqimport/sqimport/internal/merge"
 	"github.com/sqimport/sqimport/internal/mysqldb"
 	"github.com/sqimport/sqimport/internal/reader"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/writer"
 )
 
@@ -28,7 +30,7 @@ func (r *run) mergeByKey(ctx context.Context, t *table, added []format.Part) ([]
 		key = append(key, t.columnOf(name))
 	}
 	// Rows of other partitions are other rows.
-	old := slices.DeleteFunc(slices.Clone(d.kept), func(p format.Part) bool { return d.partition != "" && filepath.Dir(p.Name) != d.partition })
+	old := slices.DeleteFunc(slices.Clone(d.kept), func(p format.Part) bool { return d.partition != "" && storage.Dir(p.Name) != d.partition })
 	if len(added) == 0 || len(old) == 0 && t.holdsPrimaryKey(key) {
 		return added, nil
 	}
@@ -51,7 +53,7 @@ func (r *run) mergeByKey(ctx context.Context, t *table, added []format.Part) ([]
 		d.merged[part.Name] = true
 		if drops[i].Count() < drops[i].Rows {
 			g.Go(func() (err error) {
-				rests[i], unreadable[i], err = r.rewrite(ctx, t, filepath.Join(d.dir, part.Name), fmt.Sprintf("part-r-%05d", d.firstPart+len(t.splits)+i), drops[i])
+				rests[i], unreadable[i], err = r.rewrite(ctx, t, storage.Join(d.dir, part.Name), r.stem(d, 'r', len(t.splits)+i), drops[i])
 				return err
 			})
 		}
@@ -80,11 +82,11 @@ func (r *run) dropKnown(ctx context.Context, t *table, overlap format.Part) (for
 	if err != nil {
 		return overlap, err
 	}
-	whole := filepath.Join(scratch, filepath.Base(overlap.Name))
-	if err := r.FS.Rename(filepath.Join(d.stage.Dir(), overlap.Name), whole); err != nil {
+	whole := storage.Join(scratch, filepath.Base(overlap.Name))
+	if err := r.FS.Rename(storage.Join(d.stage.Dir(), overlap.Name), whole); err != nil {
 		return overlap, err
 	}
-	late, _, err := r.rewrite(ctx, t, whole, d.stem(len(t.splits)-1), drops[0])
+	late, _, err := r.rewrite(ctx, t, whole, r.stem(d, 'm', len(t.splits)-1), drops[0])
 	if late.Rows > 0 {
 		r.note("%s: %d rows appeared below the last value after it was taken, and are imported now", t.label(), late.Rows)
 	}
@@ -133,14 +135,18 @@ func (r *run) planMerge(ctx context.Context, t *table, key []int, old, fresh []m
 	if err != nil {
 		return nil, nil, err
 	}
-	return merge.Plan(ctx, merge.Options{Columns: t.hiveTable().Columns, Key: key, SpillDir: scratch, Workers: min(r.Readers, runtime.GOMAXPROCS(0))}, old, fresh)
+	spill := scratch
+	if storage.IsRemote(spill) {
+		spill = os.TempDir()
+	}
+	return merge.Plan(ctx, merge.Options{Columns: t.hiveTable().Columns, Key: key, SpillDir: spill, Workers: min(r.Readers, runtime.GOMAXPROCS(0))}, old, fresh)
 }
 
 func (r *run) openers(t *table, dir string, parts []format.Part) []merge.Part {
 	openers, columns := make([]merge.Part, len(parts)), t.hiveTable().Columns
 	for i, p := range parts {
 		openers[i] = func(wanted []bool) (format.Decoder, error) {
-			return reader.Open(r.FS, filepath.Join(dir, p.Name), columns, t.layout, wanted)
+			return reader.Open(r.FS, storage.Join(dir, p.Name), columns, t.layout, wanted)
 		}
 	}
 	return openers
@@ -172,6 +178,6 @@ func (r *run) rewrite(ctx context.Context, t *table, path, stem string, drops me
 		unreadable = why.Error()
 	}
 	part, err = file.Close()
-	part.Name = filepath.Join(t.dest.partition, part.Name)
+	part.Name = storage.Join(t.dest.partition, part.Name)
 	return part, unreadable, err
 }

@@ -32,13 +32,15 @@ type Options struct {
 	Widening  Widening
 
 	FS storage.FS
-	// The destination: TargetDir, or else a directory for each table in WarehouseDir.
+	// The destination: TargetDir, or else a directory for each table in WarehouseDir. All are absolute.
 	TargetDir    string
 	WarehouseDir string
-	Existing     Existing
-	Layout       schema.Layout
-	Hive         *Hive
-	Incremental  *Incremental
+	// HomeDir holds the directory of a table that has neither.
+	HomeDir     string
+	Existing    Existing
+	Layout      schema.Layout
+	Hive        *Hive
+	Incremental *Incremental
 
 	Resume   bool
 	Validate bool

@@ -28,8 +28,8 @@ func (r *run) plan(ctx context.Context, t *table) error {
 	if err != nil {
 		return err
 	}
-	if err := r.applyBoundary(ctx, t, k); err != nil {
-		return err
+	if t.key = k; r.BoundaryQuery != "" && len(k.parts) == 0 {
+		return errors.New("--boundary-query needs --split-by with one of the columns that are read")
 	}
 	p := planner{conn: r.lead, source: &t.source, key: k, floor: t.window.floor()}
 	spans, err := p.spans(ctx, r)
@@ -100,12 +100,11 @@ func (r *run) splitKey(t *table) (key, error) {
 }
 
 // applyBoundary leaves out, as Sqoop does, the rows outside the two values of --boundary-query.
-func (r *run) applyBoundary(ctx context.Context, t *table, k key) error {
+// It runs in the snapshot, so that a query for the least and greatest value leaves out none.
+func (r *run) applyBoundary(ctx context.Context, t *table) error {
+	k := t.key
 	if r.BoundaryQuery == "" {
 		return nil
-	}
-	if len(k.parts) == 0 {
-		return errors.New("--boundary-query needs --split-by with one of the columns that are read")
 	}
 	result, err := r.lead.Query(ctx, conditionsToken.ReplaceAllLiteralString(r.BoundaryQuery, "(1 = 1)"))
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/warehouse"
 	"github.com/sqimport/sqimport/schema"
 	"github.com/sqimport/sqimport/writer"
@@ -36,19 +37,19 @@ func (r *run) publish(ctx context.Context) (*Report, error) {
 
 func (r *run) report() *Report {
 	report := &Report{Snapshot: r.moment.Time, Readers: r.readerCount}
-	if report.Destination, _ = filepath.Abs(r.root()); len(r.tables) == 1 && r.tables[0].dest.lone {
+	if report.Destination, _ = storage.Abs(r.root()); len(r.tables) == 1 && r.tables[0].dest.lone {
 		report.Destination = r.tables[0].dest.dir
 	}
 	for _, t := range r.tables {
 		report.Tables = append(report.Tables, TableReport{
-			Source: t.label(), Name: t.name, Dir: filepath.Join(t.dest.dir, t.dest.partition), Caveat: strings.Join(t.caveats, "; "),
+			Source: t.label(), Name: t.name, Dir: storage.Join(t.dest.dir, t.dest.partition), Caveat: strings.Join(t.caveats, "; "),
 		})
 	}
 	return report
 }
 
 // planReport describes what the run would do.
-func (r *run) planReport() (*Report, error) {
+func (r *run) planReport() *Report {
 	report := r.report()
 	for i, t := range r.tables {
 		tr := &report.Tables[i]
@@ -62,7 +63,7 @@ func (r *run) planReport() (*Report, error) {
 			tr.DDL = warehouse.ClusterDDL(declared, t.dest.dir)
 		}
 	}
-	return report, nil
+	return report
 }
 
 // declare returns t as its DDL declares it, or why no DDL would read it back exactly.
@@ -130,7 +131,7 @@ func (r *run) addedParts(ctx context.Context, t *table) ([]format.Part, error) {
 		}
 		if part.Rows > 0 || i == 0 && (!t.dest.keepsRows() || t.dest.existing == Replace) {
 			added = append(added, part)
-		} else if err := r.FS.RemoveAll(filepath.Join(t.dest.stage.Dir(), part.Name)); err != nil {
+		} else if err := r.FS.RemoveAll(storage.Join(t.dest.stage.Dir(), part.Name)); err != nil {
 			return nil, err
 		}
 	}
@@ -214,6 +215,6 @@ func (d *destination) carries(name string) bool {
 		return d.foreign
 	}
 	// Hadoop's checksum of a file that is gone would be taken for that of a later one.
-	checksummed := filepath.Join(filepath.Dir(name), strings.TrimSuffix(strings.TrimPrefix(filepath.Base(name), "."), ".crc"))
+	checksummed := storage.Join(storage.Dir(name), strings.TrimSuffix(strings.TrimPrefix(filepath.Base(name), "."), ".crc"))
 	return d.survives(name) && !d.merged[name] && !d.merged[checksummed]
 }

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/mysqldb"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/writer"
 )
 
@@ -51,7 +51,7 @@ func (q *queue) readSplit(ctx context.Context, conn *mysqldb.Conn, s *split) (*s
 	out := &splitOutput{table: t, caster: newCaster(t.columns), result: &splitResult{}}
 	if t.dest != nil {
 		var err error
-		if out.file, err = writer.Create(q.FS, t.dest.partsDir(), t.dest.stem(slices.Index(t.splits, s)), t.hiveTable()); err != nil {
+		if out.file, err = writer.Create(q.FS, t.dest.partsDir(), q.stem(t.dest, 'm', slices.Index(t.splits, s)), t.hiveTable()); err != nil {
 			return nil, err
 		}
 		defer out.file.Abort()
@@ -165,7 +165,7 @@ func (o *splitOutput) close(columns []mysqldb.Column) (*splitResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	part.Name = filepath.Join(o.table.dest.partition, part.Name)
+	part.Name = storage.Join(o.table.dest.partition, part.Name)
 	result.Part, result.Escaped = part, o.file.Escaped()
 	if why := o.file.Unreadable(); why != nil {
 		result.Unreadable = why.Error()

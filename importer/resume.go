@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/mysqldb"
 	"github.com/sqimport/sqimport/internal/reader"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/warehouse"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -122,7 +122,7 @@ func (r *run) resume() error {
 			if isDir || finished[name] {
 				return true, nil
 			}
-			return false, r.FS.RemoveAll(filepath.Join(dir, name))
+			return false, r.FS.RemoveAll(storage.Join(dir, name))
 		})
 		if err != nil {
 			return err
@@ -145,7 +145,7 @@ func (r *run) takeOver(t *table, j *journal) error {
 			continue
 		}
 		// The parts were not synced, so only their checksums show that they survived.
-		bytes, crc, err := reader.Checksum(r.FS, filepath.Join(t.dest.stage.Dir(), s.Result.Part.Name))
+		bytes, crc, err := reader.Checksum(r.FS, storage.Join(t.dest.stage.Dir(), s.Result.Part.Name))
 		if err != nil || bytes != s.Result.Part.Bytes || crc != s.Result.Part.CRC32C {
 			s.Result = nil
 			continue

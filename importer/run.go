@@ -43,6 +43,7 @@ type table struct {
 	layout  schema.Layout
 	dest    *destination // nil when the rows are only digested
 	window  *window      // nil unless the import is incremental
+	key     key
 	splits  []*split
 	// frozen is set if a snapshot is known to cover all that the source reads.
 	frozen bool
@@ -78,7 +79,7 @@ func Run(ctx context.Context, db *mysqldb.DB, options Options) (*Report, error) 
 		return nil, err
 	}
 	if r.DryRun {
-		return r.planReport()
+		return r.planReport(), nil
 	}
 	if err := r.read(ctx); err != nil {
 		return nil, r.salvage(err)
@@ -141,6 +142,9 @@ func (r *run) read(ctx context.Context) error {
 	}
 	progress := make([]*Progress, len(r.tables))
 	for i, t := range r.tables {
+		if err := r.applyBoundary(ctx, t); err != nil {
+			return t.failed(err)
+		}
 		if err := r.closeWindow(ctx, t); err != nil {
 			return t.failed(err)
 		}

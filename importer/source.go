@@ -81,7 +81,12 @@ func (t *table) statement(s *split) string {
 	if asWritten && where(slices.Concat(t.filters, conditions)...) == "" {
 		return t.query
 	}
-	return t.selecting(strings.Join(list, ", "), conditions...) + t.orderBy
+	hint := ""
+	if t.orderBy != "" && where(slices.Concat(t.filters, conditions)...) != "" {
+		// MySQL may then sort whole rows, and fails on one that outgrows the buffer. It allocates only what it needs.
+		hint = "/*+ SET_VAR(sort_buffer_size = 268435456) */ "
+	}
+	return t.selecting(hint+strings.Join(list, ", "), conditions...) + t.orderBy
 }
 
 // selectItem reads a TIMESTAMP as an instant, since its local time is ambiguous when daylight saving ends.

@@ -3,7 +3,6 @@ package importer
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"strconv"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/mysqldb"
+	"github.com/sqimport/sqimport/internal/storage"
 )
 
 // count asks the server how many new rows the table has, with no regard to splits.
@@ -43,7 +43,7 @@ func (r *run) validate(ctx context.Context) error {
 		for _, s := range t.splits {
 			g.Go(func() error {
 				name := s.Result.Part.Name
-				read, err := r.digestFile(ctx, t, filepath.Join(t.dest.stage.Dir(), name))
+				read, err := r.digestFile(ctx, t, storage.Join(t.dest.stage.Dir(), name))
 				if err == nil && read != s.Result.Digest {
 					err = fmt.Errorf("%s does not read back as the rows that the server sent", name)
 				}

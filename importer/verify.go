@@ -58,8 +58,8 @@ func Verify(ctx context.Context, db *mysqldb.DB, options Options) ([]*Finding, e
 	g, checking := errgroup.WithContext(ctx)
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i, dir := range dirs {
-		name, _ := filepath.Rel(r.WarehouseDir, dir)
-		if r.WarehouseDir == "" || !filepath.IsLocal(name) {
+		name := storage.Rel(r.WarehouseDir, dir)
+		if r.WarehouseDir == "" || !storage.Contains(r.WarehouseDir, dir) {
 			name = dir
 		}
 		findings[i] = &Finding{Name: name}
@@ -85,8 +85,8 @@ func (r *run) tableDirs() ([]string, error) {
 	}
 	// A finished directory that has lost its manifest must not pass unseen.
 	err = warehouse.Walk(r.FS, r.WarehouseDir, func(name string, isDir bool) (bool, error) {
-		dir := filepath.Join(r.WarehouseDir, name)
-		if finished, _ := storage.Exists(r.FS, filepath.Join(dir, warehouse.SuccessFile)); isDir && finished && !slices.Contains(dirs, dir) {
+		dir := storage.Join(r.WarehouseDir, name)
+		if finished, _ := storage.Exists(r.FS, storage.Join(dir, warehouse.SuccessFile)); isDir && finished && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		} else if data := r.externalDir(name); data != "" && !slices.Contains(dirs, data) {
 			dirs = append(dirs, data)
@@ -103,12 +103,12 @@ func (r *run) tableDirs() ([]string, error) {
 // is elsewhere and they have a manifest.
 func (r *run) externalDir(name string) string {
 	database, table := filepath.Split(name)
-	root, _ := filepath.Abs(r.WarehouseDir)
+	root, _ := storage.Abs(r.WarehouseDir)
 	entry, err := catalog.Open(r.FS, root).Lookup(strings.TrimSuffix(database, warehouse.DatabaseSuffix+"/"), table)
-	if err != nil || entry.View != nil || filepath.Dir(entry.DataDir) == filepath.Dir(entry.Dir) {
+	if err != nil || entry.View != nil || storage.Dir(entry.DataDir) == storage.Dir(entry.Dir) {
 		return ""
 	}
-	if listed, _ := storage.Exists(r.FS, filepath.Join(entry.DataDir, warehouse.ManifestFile)); !listed {
+	if listed, _ := storage.Exists(r.FS, storage.Join(entry.DataDir, warehouse.ManifestFile)); !listed {
 		return ""
 	}
 	return entry.DataDir
@@ -139,7 +139,7 @@ func (r *run) checkFiles(ctx context.Context, f *Finding, dir string) (err error
 		if listed[p.Name] = true; ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		bytes, crc, err := reader.Checksum(r.FS, filepath.Join(f.pinned.Path, p.Name))
+		bytes, crc, err := reader.Checksum(r.FS, storage.Join(f.pinned.Path, p.Name))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			f.problem("%s is missing", p.Name)
@@ -238,10 +238,10 @@ func (r *run) compareTable(ctx context.Context, f *Finding, t *table) error {
 	}
 	for _, p := range f.manifest.Parts {
 		// Only the partition that was loaded last has the source that the manifest records.
-		if partition := f.manifest.Source.Partition; partition != "" && filepath.Dir(p.Name) != partition {
+		if partition := f.manifest.Source.Partition; partition != "" && storage.Dir(p.Name) != partition {
 			continue
 		}
-		sum, err := r.digestFile(ctx, t, filepath.Join(f.pinned.Path, p.Name))
+		sum, err := r.digestFile(ctx, t, storage.Join(f.pinned.Path, p.Name))
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.Name, err)
 		}

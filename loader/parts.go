@@ -33,25 +33,25 @@ type parts struct {
 }
 
 func openParts(ctx context.Context, dir Directory) (*parts, error) {
-	path, err := filepath.Abs(dir.Path)
+	path, err := storage.Abs(dir.Path)
 	if err != nil {
 		return nil, err
 	}
 	p := &parts{fs: dir.FS, root: dir.Path, layout: schema.Layout{Format: schema.Text, Dialect: dir.Dialect}}
 	var below string
 	for up, sub := path, ""; strings.Contains(filepath.Base(up), "="); {
-		if own, _ := storage.Exists(p.fs, filepath.Join(path, warehouse.ManifestFile)); own {
+		if own, _ := storage.Exists(p.fs, storage.Join(path, warehouse.ManifestFile)); own {
 			break
 		}
-		up, sub = filepath.Dir(up), filepath.Join(filepath.Base(up), sub)
-		if found, _ := storage.Exists(p.fs, filepath.Join(up, warehouse.ManifestFile)); found {
+		up, sub = storage.Dir(up), storage.Join(filepath.Base(up), sub)
+		if found, _ := storage.Exists(p.fs, storage.Join(up, warehouse.ManifestFile)); found {
 			path, p.root, below = up, up, sub
 		}
 	}
-	if err := warehouse.Recover(ctx, p.fs, filepath.Dir(path)); err != nil {
+	if err := warehouse.Recover(ctx, p.fs, storage.Dir(path)); err != nil {
 		return nil, err
 	}
-	if info, err := p.fs.Stat(filepath.Join(path, below)); err != nil || !info.IsDir() {
+	if info, err := p.fs.Stat(storage.Join(path, below)); err != nil || !info.IsDir() {
 		return nil, cmp.Or(errors.Unwrap(err), errors.New("not a directory; load-csv loads single files"))
 	}
 	if p.Pinned, err = warehouse.Pin(ctx, p.fs, path); err != nil {
@@ -81,12 +81,12 @@ func (p *parts) list(below string) error {
 			}
 		}
 	}
-	names, err := warehouse.DataFiles(p.fs, filepath.Join(p.Path, below))
+	names, err := warehouse.DataFiles(p.fs, storage.Join(p.Path, below))
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		name = filepath.Join(below, name)
+		name = storage.Join(below, name)
 		part, ok := recorded[name]
 		if delete(recorded, name); !ok {
 			if part, err = p.unlisted(name); err != nil {
@@ -107,21 +107,21 @@ func (p *parts) unlisted(name string) (format.Part, error) {
 		return format.Part{}, fmt.Errorf("%s is not in the manifest", name)
 	case slices.Contains([]string{".parquet", ".avro", ".orc"}, filepath.Ext(name)):
 		return format.Part{}, fmt.Errorf("%s has no %s beside it, and without one only text can be exported", name, warehouse.ManifestFile)
-	case filepath.Dir(name) != "." && !strings.Contains(filepath.Dir(name), "="):
-		return format.Part{}, fmt.Errorf("it holds the directory %s; name one table's directory", filepath.Dir(name))
+	case storage.Dir(name) != "." && !strings.Contains(storage.Dir(name), "="):
+		return format.Part{}, fmt.Errorf("it holds the directory %s; name one table's directory", storage.Dir(name))
 	}
-	info, err := p.fs.Stat(filepath.Join(p.Path, name))
+	info, err := p.fs.Stat(storage.Join(p.Path, name))
 	if err != nil {
 		return format.Part{}, err
 	}
 	return format.Part{Name: name, Bytes: info.Size()}, nil
 }
 
-func (p *parts) shown(name string) string { return filepath.Join(p.root, name) }
+func (p *parts) shown(name string) string { return storage.Join(p.root, name) }
 
 // open returns a decoder of a part that has been checked as far as it can be.
 func (p *parts) open(part format.Part) (format.Decoder, error) {
-	path := filepath.Join(p.Path, part.Name)
+	path := storage.Join(p.Path, part.Name)
 	if p.listed {
 		size, sum, err := reader.Checksum(p.fs, path)
 		if err != nil {

@@ -52,7 +52,7 @@ func Create(fsys storage.FS, dir, stem string, table *schema.Table) (*File, erro
 	if extension == "" {
 		extension, whole = codec.Extension(table.Layout.Codec), table.Layout.Codec
 	}
-	f := &File{fsys: fsys, path: filepath.Join(dir, stem+extension)}
+	f := &File{fsys: fsys, path: storage.Join(dir, stem+extension)}
 	var err error
 	if f.sink.file, err = fsys.Create(f.path); err != nil {
 		return nil, err

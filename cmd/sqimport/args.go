@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,15 +10,14 @@ import (
 	"unicode"
 
 	"github.com/urfave/cli/v2"
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/suggest"
 )
 
 // normalize rewrites a command line from any of Sqoop's and Hive's spellings into the one that the
 // flag parser takes: the command, each flag as --name=value, then "--" and the operands.
-func normalize(commands []*cli.Command, args []string) ([]string, error) {
+func (c *console) normalize(commands []*cli.Command, args []string) ([]string, error) {
 	args, err := expandOptionsFiles(args)
 	if err != nil {
 		return nil, err
@@ -36,6 +34,9 @@ func normalize(commands []*cli.Command, args []string) ([]string, error) {
 	}
 	flags, operands, err := splitArgs(command, args[1:])
 	if err != nil {
+		return nil, err
+	}
+	if err := c.qualifyPaths(flags); err != nil {
 		return nil, err
 	}
 	normal := []string{command.Name}
@@ -206,7 +207,7 @@ func expandOptionsFiles(args []string) ([]string, error) {
 			}
 			path = args[i]
 		}
-		text, err := readText(path)
+		text, err := storage.ReadText(storage.Local{}, path)
 		if err != nil {
 			return nil, fmt.Errorf("--options-file: %w", err)
 		}
@@ -254,13 +255,3 @@ func parseOptions(text string) (args []string, err error) {
 
 // flagAndValue matches a line that holds both, as people write them despite the format.
 var flagAndValue = regexp.MustCompile(`^(--?[A-Za-z][\w-]*)\s+([^#].*)$`)
-
-// readText reads a small text file, in UTF-8 or with a byte-order mark.
-func readText(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	data, _, err = transform.Bytes(encoding.BOMOverride(transform.Nop), data)
-	return string(data), err
-}

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/sqimport/sqimport/internal/storage/remote"
 )
 
 func TestNormalize(t *testing.T) {
+	c := &console{fs: remote.New(&remote.Settings{})}
 	for line, want := range map[string]string{
 		`import -m1 -table t --m 2 -z`:               "import --num-mappers=1 --table=t --num-mappers=2 --compress",
 		`import -Da=b -D c=d --where="x=1" -e -1`:    "import --D=a=b --D=c=d --where=x=1 --query=-1",
@@ -16,7 +19,7 @@ func TestNormalize(t *testing.T) {
 		`import-all-tables --table t`:                "import-all-tables has no flag --table; sqimport import-all-tables --help lists its flags",
 		`improt`:                                     `unknown command "improt"; did you mean import?`,
 	} {
-		args, err := normalize((&console{}).commands(), strings.Fields(line))
+		args, err := c.normalize(c.commands(), strings.Fields(line))
 		got := strings.Join(args, " ")
 		if err != nil {
 			got = err.Error()
@@ -28,6 +31,7 @@ func TestNormalize(t *testing.T) {
 }
 
 func TestMistakesDoNotShowAPassword(t *testing.T) {
+	c := &console{fs: remote.New(&remote.Settings{})}
 	for _, args := range [][]string{
 		{"import", "-P=secret"},
 		{"import", "jdbc:mysql://u:secret@h/d"},
@@ -35,7 +39,7 @@ func TestMistakesDoNotShowAPassword(t *testing.T) {
 		{"import", "--connect jdbc:mysql://u:secret@h/d"},
 		{"import --password secret"},
 	} {
-		if _, err := normalize((&console{}).commands(), args); err == nil || strings.Contains(err.Error(), "secret") {
+		if _, err := c.normalize(c.commands(), args); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q gives %v", args, err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sqimport/sqimport/internal/mysqldb"
+	"github.com/sqimport/sqimport/internal/storage"
 )
 
 // connectFlags are the flags of every command that talks to MySQL.
@@ -46,19 +47,21 @@ func (f *connectFlags) declareHadoop() *flagGroup {
 		}
 		return nil
 	}
-	return ignored("conf jt files libjars archives hadoop-home hadoop-mapred-home temporary-rootdir mapreduce-job-name "+
+	return ignored("jt files libjars archives hadoop-home hadoop-mapred-home temporary-rootdir mapreduce-job-name "+
 		"metadata-transaction-isolation-level oracle-escaping-disabled", "skip-dist-cache throw-on-error").
-		parsed("fs", "", func(system string) error {
-			if system != "local" && !strings.HasPrefix(system, "file:") {
-				return errors.New("only the local file system can be the default one")
-			}
-			return nil
-		}).
 		parsed("driver", "", onlyMySQL).
 		parsed("connection-manager", "", onlyMySQL).
-		parsed("D", "", func(setting string) error {
+		with(hadoopFlags(f.properties))
+}
+
+// hadoopFlags declares the flags that configure file systems, which qualifyPaths applies.
+func hadoopFlags(properties map[string]string) *flagGroup {
+	return group("Hadoop").
+		text(new(string), "fs", "take bare paths as on the file system `URL` (default: fs.defaultFS in $HADOOP_CONF_DIR, then the local disk)").
+		text(new(string), "conf", "read settings from the Hadoop XML `FILE`").
+		parsed("D", "set `KEY=VALUE`; only the file systems' settings and sqoop.avro.logical_types.decimal.enable count", func(setting string) error {
 			key, value, _ := strings.Cut(setting, "=")
-			f.properties[strings.TrimSpace(key)] = strings.TrimSpace(value)
+			properties[strings.TrimSpace(key)] = strings.TrimSpace(value)
 			return nil
 		})
 }
@@ -70,7 +73,7 @@ func (c *console) open(ctx context.Context, f *connectFlags) (*mysqldb.DB, error
 	}
 	var params map[string]string
 	if f.paramFile != "" {
-		text, err := readText(f.paramFile)
+		text, err := storage.ReadText(c.fs, f.paramFile)
 		if err != nil {
 			return nil, fmt.Errorf("--connection-param-file: %w", err)
 		}
@@ -118,7 +121,7 @@ func (c *console) password(ctx context.Context, f *connectFlags, fromURL string)
 	case f.password != nil:
 		return *f.password, nil
 	case f.passwordFile != "":
-		text, err := readText(localPath(f.passwordFile))
+		text, err := storage.ReadText(c.fs, f.passwordFile)
 		if err != nil {
 			return "", fmt.Errorf("--password-file: %w", err)
 		}

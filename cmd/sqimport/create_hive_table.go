@@ -7,7 +7,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sqimport/sqimport/importer"
-	"github.com/sqimport/sqimport/internal/storage"
 )
 
 func (c *console) createHiveTableCommand() *cli.Command {
@@ -36,7 +35,7 @@ func (c *console) createHiveTableCommand() *cli.Command {
 				return err
 			}
 			defer db.Close()
-			o.FS, o.Observer = storage.Local{}, c.newProgress(f.connect.verbose)
+			o.FS, o.Observer = c.fs, c.newProgress(f.connect.verbose)
 			table, err := importer.Declare(ctx.Context, db, o)
 			if err != nil {
 				return err

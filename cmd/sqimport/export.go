@@ -6,7 +6,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sqimport/sqimport/internal/mysqldb"
-	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/loader"
 )
 
@@ -57,7 +56,7 @@ func (c *console) exportCommand() *cli.Command {
 			case len(f.o.UpdateKey) > 0:
 				f.o.OnDuplicate = loader.UpdateOnly
 			}
-			dir := loader.Directory{FS: storage.Local{}, Path: f.dir, Dialect: f.text.dialect(false, true)}
+			dir := loader.Directory{FS: c.fs, Path: f.dir, Dialect: f.text.dialect(false, true)}
 			return c.runLoad(ctx.Context, &f.loadFlags, func(conn *mysqldb.Conn, o loader.Options) (loader.Result, error) {
 				return loader.Export(ctx.Context, conn, o, dir)
 			})

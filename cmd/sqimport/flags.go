@@ -83,6 +83,12 @@ func (g *flagGroup) count(to *int64, most int64, spaced, usage string) *flagGrou
 	})
 }
 
+// with adds another group's flags, under their own heading.
+func (g *flagGroup) with(other *flagGroup) *flagGroup {
+	g.flags = append(g.flags, other.flags...)
+	return g
+}
+
 // ignoredTitle heads the flags that are accepted so that Sqoop's command lines run unchanged.
 const ignoredTitle = "Accepted and ignored"
 

@@ -13,7 +13,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sqimport/sqimport/importer"
-	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -131,7 +130,7 @@ func (f *importFlags) declareTypes() *flagGroup {
 // options checks that the flags go together, and returns what they ask for.
 func (f *importFlags) options(c *console) (o importer.Options, err error) {
 	o = f.o
-	o.FS, o.Readers = storage.Local{}, int(f.readers)
+	o.FS, o.Readers = c.fs, int(f.readers)
 	if o.Layout, err = f.layout.layout(f.hive.wanted(), c.asSqoop, f.connect.properties); err != nil {
 		return o, err
 	}
@@ -141,7 +140,7 @@ func (f *importFlags) options(c *console) (o importer.Options, err error) {
 	case c.asSqoop:
 		o.Widening = importer.WidenNever
 	}
-	if err := cmp.Or(f.checkSource(), f.setIncremental(&o), f.setDestination(&o)); err != nil {
+	if err := cmp.Or(f.checkSource(), f.setIncremental(&o), f.setDestination(c, &o)); err != nil {
 		return o, err
 	}
 	for _, warning := range f.layout.warnings {
@@ -195,7 +194,7 @@ func (f *importFlags) setIncremental(o *importer.Options) error {
 	return nil
 }
 
-func (f *importFlags) setDestination(o *importer.Options) (err error) {
+func (f *importFlags) setDestination(c *console, o *importer.Options) (err error) {
 	inc, hive := f.incremental, f.hive.wanted()
 	switch {
 	case f.add && f.replace:
@@ -215,13 +214,18 @@ func (f *importFlags) setDestination(o *importer.Options) (err error) {
 		if o.TargetDir != "" && o.WarehouseDir != "" {
 			return errors.New("give only one of --target-dir and --warehouse-dir")
 		}
-		if f.scope == allTables {
-			o.WarehouseDir = cmp.Or(o.WarehouseDir, ".")
+		if o.TargetDir == "" && o.WarehouseDir == "" {
+			if o.HomeDir, err = c.fs.Qualify("."); f.scope == allTables {
+				o.WarehouseDir = o.HomeDir
+			}
 		}
-		return nil
+		return err
 	}
 	// To Sqoop, --target-dir is then only a staging place, and we have our own.
-	o.TargetDir, o.WarehouseDir = "", warehouseDir(o.WarehouseDir)
+	o.TargetDir = ""
+	if o.WarehouseDir, err = c.warehouseDir(o.WarehouseDir); err != nil {
+		return err
+	}
 	o.Layout = f.hive.layout(o.Layout, f.layout.codec)
 	if o.Hive, err = f.hive.options(); err != nil {
 		return err

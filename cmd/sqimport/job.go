@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/sqimport/sqimport/internal/mysqldb"
+	"github.com/sqimport/sqimport/internal/storage"
 )
 
 func (c *console) jobCommand() *cli.Command {
@@ -52,8 +53,11 @@ func (c *console) jobCommand() *cli.Command {
 	}
 }
 
-// pathFlags hold paths, which a job stores as absolute because cron runs it from elsewhere.
-var pathFlags = strings.Fields("target-dir warehouse-dir external-table-dir export-dir password-file connection-param-file summary-json")
+// localFlags hold local paths. A job stores every path as absolute, because cron runs it from elsewhere.
+var localFlags = strings.Fields("connection-param-file summary-json conf")
+
+// secretSetting matches the names of the -D settings that a job must not store.
+var secretSetting = regexp.MustCompile(`(?i)^[^=]*(password|secret|token|account\.key|\.sas\.|connection\.string)`)
 
 func (c *console) createJob(name string, args []string) error {
 	if len(args) == 0 || args[0] == "job" {
@@ -67,10 +71,13 @@ func (c *console) createJob(name string, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.qualifyPaths(flags); err != nil {
+		return err
+	}
 	job, secret := &savedJob{Command: command.Name, Operands: operands}, false
 	for _, f := range flags {
 		switch {
-		case f.name == "password" || f.name == "D" && strings.Contains(strings.ToLower(f.value), "password"):
+		case f.name == "password" || (f.name == "D" || f.name == "hiveconf") && secretSetting.MatchString(f.value):
 			secret = true
 			continue
 		case f.name == "last-value":
@@ -82,8 +89,8 @@ func (c *console) createJob(name string, args []string) error {
 			var found bool
 			f.value, found = mysqldb.WithoutPasswords(f.value)
 			secret = secret || found
-		case slices.Contains(pathFlags, f.name) && f.value != "-" && !scheme.MatchString(f.value):
-			if f.value, err = filepath.Abs(f.value); err != nil {
+		case slices.Contains(localFlags, f.name) && f.value != "-":
+			if f.value, err = (storage.Local{}).Qualify(f.value); err != nil {
 				return err
 			}
 		}

@@ -58,8 +58,9 @@ func (f *layoutFlags) declareText() *flagGroup {
 }
 
 // delimiter declares a flag that takes one character in Sqoop's spellings. \0 gives the empty string.
-func (g *flagGroup) delimiter(to **string, warnings *[]string, name, usage string) *flagGroup {
-	return g.parsed(name, usage, func(value string) error {
+func (g *flagGroup) delimiter(to **string, warnings *[]string, spaced, usage string) *flagGroup {
+	name, _ := names(spaced)
+	return g.parsed(spaced, usage, func(value string) error {
 		character, err := parseDelimiter(value)
 		if err == nil && value[0] != '\\' && character != value {
 			*warnings = append(*warnings, fmt.Sprintf("--%s takes one character, so only %q of %q counts.", name, character, value))

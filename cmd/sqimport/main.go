@@ -14,12 +14,16 @@ import (
 	"syscall"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/sqimport/sqimport/internal/storage/remote"
 )
 
 // console is a command's connection to its operator. Results go to stdout and all else to stderr.
 type console struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// fs reaches the local disk and every store.
+	fs *remote.FS
 	// asSqoop is set when the program is called through a link named sqoop or sqoop-COMMAND.
 	asSqoop bool
 }
@@ -75,6 +79,7 @@ func interruptible() context.Context {
 
 // main runs a command line and returns its exit code: 0 or 1, as in Sqoop, and 128 + n after signal n.
 func (c *console) main(ctx context.Context, argv []string) int {
+	c.fs = remote.New(&remote.Settings{})
 	err := c.run(ctx, c.commands(), c.resolveLink(argv))
 	if err == nil {
 		return 0
@@ -88,7 +93,7 @@ func (c *console) main(ctx context.Context, argv []string) int {
 }
 
 func (c *console) run(ctx context.Context, commands []*cli.Command, args []string) error {
-	args, err := normalize(commands, args)
+	args, err := c.normalize(commands, args)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ type hqlFlags struct {
 }
 
 func (c *console) runHQLCommand() *cli.Command {
-	f := hqlFlags{Options: hql.Options{FS: storage.Local{}, Results: c.stdout, Messages: c.stderr, Variables: map[string]string{}, Settings: map[string]string{}}}
+	f := hqlFlags{Options: hql.Options{FS: c.fs, Results: c.stdout, Messages: c.stderr, Variables: map[string]string{}, Settings: map[string]string{}}}
 	script := group("Script").
 		optional(&f.file, "f", "run the script in `FILE`").
 		optional(&f.statements, "e", "run the statements in `SQL`").
@@ -49,7 +49,7 @@ func (c *console) runHQLCommand() *cli.Command {
 		Name:      "run-hql",
 		Usage:     "run HiveQL on a warehouse",
 		UsageText: "sqimport run-hql --warehouse-dir warehouse [-f FILE | -e SQL | --activity FILE.json]",
-		Flags:     flagsOf(script, session),
+		Flags:     flagsOf(script, session, hadoopFlags(f.Settings)),
 		Action:    func(ctx *cli.Context) error { return c.runHQL(ctx.Context, f) },
 	}
 }
@@ -79,7 +79,10 @@ func (c *console) runHQL(ctx context.Context, f hqlFlags) (err error) {
 	if f.file != nil && f.statements != nil || f.activity != nil && cmp.Or(f.file, f.statements) != nil {
 		return errors.New("give the script in one way: -f FILE, -e SQL, --activity FILE or standard input")
 	}
-	f.Warehouse, f.Database = warehouseDir(f.Warehouse), strings.ToLower(f.Database)
+	f.Database = strings.ToLower(f.Database)
+	if f.Warehouse, err = c.warehouseDir(f.Warehouse); err != nil {
+		return err
+	}
 	if f.activity != nil {
 		a, err := activity.Read(*f.activity)
 		if err != nil {
@@ -104,7 +107,7 @@ func (c *console) runHQL(ctx context.Context, f hqlFlags) (err error) {
 		f.first = append(f.first, *f.file)
 	}
 	for _, path := range f.first {
-		script, err := readText(path)
+		script, err := storage.ReadText(c.fs, path)
 		if err == nil {
 			err = session.Run(ctx, path, script)
 		}

@@ -8,12 +8,11 @@ import (
 
 	"github.com/sqimport/sqimport/importer"
 	"github.com/sqimport/sqimport/internal/mysqldb"
-	"github.com/sqimport/sqimport/internal/storage"
 )
 
 func (c *console) verifyCommand() *cli.Command {
 	var f connectFlags
-	o, readers := importer.Options{FS: storage.Local{}}, int64(4)
+	o, readers := importer.Options{FS: c.fs}, int64(4)
 	files := group("Files").
 		path(&o.WarehouseDir, "warehouse-dir", "check every table in `DIR`").
 		path(&o.TargetDir, "target-dir", "check the one table in `DIR`").
@@ -22,7 +21,7 @@ func (c *console) verifyCommand() *cli.Command {
 		Name:      "verify",
 		Usage:     "check files against their manifest and, with --connect, against MySQL",
 		UsageText: "sqimport verify --warehouse-dir warehouse [--connect jdbc:mysql://HOST/shop --username etl -P]",
-		Flags:     flagsOf(files, f.declare()),
+		Flags:     flagsOf(files, f.declare(), hadoopFlags(map[string]string{})),
 		Action: func(ctx *cli.Context) (err error) {
 			if (o.WarehouseDir == "") == (o.TargetDir == "") {
 				return errors.New("verify needs either --warehouse-dir or --target-dir")

@@ -6,9 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/sqimport/sqimport/internal/storage"
 )
 
 const defaultTimeout = 120 * time.Minute
@@ -45,7 +46,7 @@ func Read(path string) (*Activity, error) {
 	if d.Type != "HDInsightHive" || p.ScriptPath == "" {
 		return nil, fmt.Errorf("%s is not an HDInsightHive activity with a scriptPath", path)
 	}
-	a := &Activity{Name: d.Name, Script: filepath.Join(filepath.Dir(path), strings.ReplaceAll(p.ScriptPath, `\`, "/")),
+	a := &Activity{Name: d.Name, Script: storage.Join(storage.Dir(path), strings.ReplaceAll(p.ScriptPath, `\`, "/")),
 		Variables: map[string]string{}, Settings: map[string]string{}, Timeout: defaultTimeout}
 	if p.QueryTimeout > 0 {
 		a.Timeout = time.Duration(p.QueryTimeout * float64(time.Minute))

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,9 +68,9 @@ func (c *Catalog) directories(dir string) ([]string, error) {
 func (c *Catalog) child(parent, name string) (dir string, exists bool, err error) {
 	names, err := c.directories(parent)
 	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) }); i >= 0 {
-		return filepath.Join(parent, names[i]), true, err
+		return storage.Join(parent, names[i]), true, err
 	}
-	return filepath.Join(parent, strings.ToLower(name)), false, err
+	return storage.Join(parent, strings.ToLower(name)), false, err
 }
 
 // DatabaseDir returns the directory that a database has, or would have.
@@ -124,7 +123,7 @@ func (c *Catalog) Tables(database string) ([]string, error) {
 	dirs, err := c.directories(parent)
 	var names []string
 	for _, dir := range dirs {
-		if _, err := c.fsys.Stat(filepath.Join(parent, dir, TableFile)); err == nil {
+		if _, err := c.fsys.Stat(storage.Join(parent, dir, TableFile)); err == nil {
 			names = append(names, strings.ToLower(Unescape(dir)))
 		}
 	}
@@ -168,18 +167,15 @@ func (m *missingTable) Error() string {
 // Location returns a path as _table.hql stores it: relative to the root if it lies inside
 // the warehouse, so that a copy of the warehouse never touches the original.
 func (c *Catalog) Location(path string) string {
-	if relative, err := filepath.Rel(c.root, path); err == nil && filepath.IsLocal(relative) {
-		return relative
+	if storage.Contains(c.root, path) {
+		return storage.Rel(c.root, path)
 	}
 	return path
 }
 
 // Path is the inverse of Location.
 func (c *Catalog) Path(location string) string {
-	if filepath.IsAbs(location) || strings.Contains(location, "://") {
-		return location
-	}
-	return filepath.Join(c.root, location)
+	return storage.Follow(c.root, location)
 }
 
 // Database returns the statement that declared a database. One that is only a directory gets a bare one.
@@ -188,7 +184,7 @@ func (c *Catalog) Database(name string) (*syntax.CreateDatabase, error) {
 	if err != nil {
 		return nil, err
 	}
-	statements, err := c.readScript(filepath.Join(dir, DatabaseFile))
+	statements, err := c.readScript(storage.Join(dir, DatabaseFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/syntax"
@@ -61,7 +60,7 @@ func (c *Catalog) readScript(path string) ([]syntax.Statement, error) {
 
 // ReadEntry reads the TableFile in dir.
 func (c *Catalog) ReadEntry(dir string) (*Entry, error) {
-	path := filepath.Join(dir, TableFile)
+	path := storage.Join(dir, TableFile)
 	statements, err := c.readScript(path)
 	if err != nil {
 		return nil, err

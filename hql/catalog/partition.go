@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -104,7 +103,7 @@ func (c *Catalog) Partitions(e *Entry) ([]Partition, error) {
 	var partitions []Partition
 	for _, p := range e.Declared {
 		p.Name = PartitionName(e.Table.PartitionKeys, p.Values)
-		if p.Dir = filepath.Join(e.DataDir, p.Name); p.Location != "" {
+		if p.Dir = storage.Join(e.DataDir, p.Name); p.Location != "" {
 			p.Dir = c.Path(p.Location)
 		}
 		partitions = append(partitions, p)
@@ -133,7 +132,7 @@ func (c *Catalog) Discover(e *Entry) ([]Partition, error) {
 			for _, dir := range dirs {
 				if k, v, ok := strings.Cut(dir, "="); ok && strings.EqualFold(Unescape(k), key.Name) {
 					values := append(slices.Clone(parent.Values), Unescape(v))
-					deeper = append(deeper, Partition{Values: values, Name: PartitionName(e.Table.PartitionKeys, values), Dir: filepath.Join(parent.Dir, dir)})
+					deeper = append(deeper, Partition{Values: values, Name: PartitionName(e.Table.PartitionKeys, values), Dir: storage.Join(parent.Dir, dir)})
 				}
 			}
 		}
@@ -164,7 +163,7 @@ func (c *Catalog) Files(dir string) ([]File, error) {
 	var files []File
 	for _, entry := range entries {
 		if !storage.Hidden(entry.Name()) {
-			below, err := c.Files(filepath.Join(dir, entry.Name()))
+			below, err := c.Files(storage.Join(dir, entry.Name()))
 			if err != nil {
 				return nil, err
 			}

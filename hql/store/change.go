@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/sqimport/sqimport/hql/catalog"
@@ -44,11 +43,11 @@ func (c *Change) Commit() error {
 
 // stage locks dir and returns its next version, which starts empty.
 func (c *Change) stage(dir string) (*warehouse.Stage, error) {
-	if Contains(dir, c.store.Root) {
+	if storage.Contains(dir, c.store.Root) {
 		return nil, fmt.Errorf("%s holds the warehouse, and cannot be replaced", dir)
 	}
 	for other := range c.stages {
-		if Contains(dir, other) || Contains(other, dir) {
+		if storage.Contains(dir, other) || storage.Contains(other, dir) {
 			return nil, fmt.Errorf("one statement cannot change both %s and %s", dir, other)
 		}
 	}
@@ -62,9 +61,9 @@ func (c *Change) stage(dir string) (*warehouse.Stage, error) {
 // Dir returns the editable copy of a directory, which need not exist.
 func (c *Change) Dir(dir string) (string, error) {
 	for target, stage := range c.stages {
-		if Contains(target, dir) {
-			below, _ := filepath.Rel(target, dir)
-			return filepath.Join(stage.Dir(), below), nil
+		if storage.Contains(target, dir) {
+			below := storage.Rel(target, dir)
+			return storage.Join(stage.Dir(), below), nil
 		}
 	}
 	stage, err := c.stage(dir)
@@ -90,7 +89,7 @@ func (c *Change) Remove(dir string) error {
 			stage.Remove()
 			return nil
 		}
-		if Contains(target, dir) {
+		if storage.Contains(target, dir) {
 			staged, _ := c.Dir(dir)
 			return c.store.FS.RemoveAll(staged)
 		}
@@ -114,9 +113,9 @@ func (c *Change) Move(from, to string) error {
 	}
 	err = warehouse.Walk(fsys, from, func(name string, isDir bool) (bool, error) {
 		if isDir {
-			return true, fsys.MkdirAll(filepath.Join(staged, name))
+			return true, fsys.MkdirAll(storage.Join(staged, name))
 		}
-		return false, fsys.Link(filepath.Join(from, name), filepath.Join(staged, name))
+		return false, fsys.Link(storage.Join(from, name), storage.Join(staged, name))
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -139,7 +138,7 @@ func (c *Change) Create(e *catalog.Entry) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if taken, err := storage.Exists(c.store.FS, filepath.Join(staged, catalog.TableFile)); err != nil || taken {
+	if taken, err := storage.Exists(c.store.FS, storage.Join(staged, catalog.TableFile)); err != nil || taken {
 		return nil, errors.Join(err, fmt.Errorf("%s already exists", e))
 	}
 	d := c.draft(e, "")
@@ -187,7 +186,7 @@ func (d *Draft) finish() error {
 	if err != nil {
 		return err
 	}
-	return storage.WriteFile(d.change.store.FS, filepath.Join(staged, catalog.TableFile), []byte(script))
+	return storage.WriteFile(d.change.store.FS, storage.Join(staged, catalog.TableFile), []byte(script))
 }
 
 func (d *Draft) imported() (bool, error) {
@@ -208,12 +207,12 @@ func (d *Draft) Drop() error {
 	if !d.OwnsData() {
 		if files, err := d.Catalog.Files(d.Dir); err != nil || len(files) > 0 {
 			staged, _ := c.Dir(d.Dir)
-			return errors.Join(err, c.store.FS.RemoveAll(filepath.Join(staged, catalog.TableFile)))
+			return errors.Join(err, c.store.FS.RemoveAll(storage.Join(staged, catalog.TableFile)))
 		}
 		return c.Remove(d.Dir)
 	}
 	for _, p := range d.Declared {
-		if dir := d.Catalog.Path(p.Location); p.Location != "" && !Contains(d.DataDir, dir) {
+		if dir := d.Catalog.Path(p.Location); p.Location != "" && !storage.Contains(d.DataDir, dir) {
 			if err := c.Remove(dir); err != nil {
 				return err
 			}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/sqimport/sqimport/hql/catalog"
@@ -24,7 +23,7 @@ func (d *Draft) AddPartition(values []string, location string) (string, error) {
 	if location != "" {
 		return d.Catalog.Path(location), nil
 	}
-	dir := filepath.Join(d.DataDir, catalog.PartitionName(d.Table.PartitionKeys, values))
+	dir := storage.Join(d.DataDir, catalog.PartitionName(d.Table.PartitionKeys, values))
 	if d.Table.Location != "" || d.View != nil {
 		return dir, nil
 	}
@@ -38,7 +37,7 @@ func (d *Draft) AddPartition(values []string, location string) (string, error) {
 // DropPartition removes a partition, and its files if they are the table's own.
 func (d *Draft) DropPartition(p catalog.Partition) error {
 	d.Forget(p)
-	beside := Contains(d.Dir, p.Dir) && d.View == nil
+	beside := storage.Contains(d.Dir, p.Dir) && d.View == nil
 	if !d.OwnsData() && !beside {
 		return nil
 	}
@@ -61,7 +60,7 @@ func (d *Draft) Forget(p catalog.Partition) {
 // MovePartition makes p's files a new partition of the table to, which may be d.
 func (d *Draft) MovePartition(p catalog.Partition, to *Draft, values []string) error {
 	d.Forget(p)
-	if !d.OwnsData() && !Contains(d.Dir, p.Dir) {
+	if !d.OwnsData() && !storage.Contains(d.Dir, p.Dir) {
 		_, err := to.AddPartition(values, to.Catalog.Location(p.Dir))
 		return err
 	}
@@ -89,7 +88,7 @@ func (d *Draft) beginWrite() error {
 	if err != nil {
 		return err
 	}
-	return d.change.store.FS.RemoveAll(filepath.Join(staged, warehouse.ManifestFile))
+	return d.change.store.FS.RemoveAll(storage.Join(staged, warehouse.ManifestFile))
 }
 
 // Open returns the editable copy of a partition's directory, making the partition if need be.
@@ -113,7 +112,7 @@ func (d *Draft) Open(values []string, empty bool) (string, error) {
 	entries, err := fsys.ReadDir(staged)
 	for _, entry := range entries {
 		if err == nil && !storage.Hidden(entry.Name()) {
-			err = fsys.RemoveAll(filepath.Join(staged, entry.Name()))
+			err = fsys.RemoveAll(storage.Join(staged, entry.Name()))
 		}
 	}
 	return staged, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +27,7 @@ type Sink struct {
 
 	ctx   context.Context
 	fsys  storage.FS
+	txn   *warehouse.Txn
 	table *schema.Table
 	open  func(values []string) (dir string, err error)
 	parts map[string]*part
@@ -51,7 +51,7 @@ func (c *Change) DirectorySink(dir string, t *schema.Table) *Sink {
 }
 
 func (c *Change) newSink(t *schema.Table, open func([]string) (string, error)) *Sink {
-	return &Sink{MaxPartitions: 1, ctx: c.ctx, fsys: c.store.FS, table: t, open: open, parts: map[string]*part{}}
+	return &Sink{MaxPartitions: 1, ctx: c.ctx, fsys: c.store.FS, txn: c.txn, table: t, open: open, parts: map[string]*part{}}
 }
 
 // Touch makes a partition exist, and be overwritten, even if no row goes to it.
@@ -146,7 +146,7 @@ func (s *Sink) create(dir string) (*writer.File, error) {
 			next = max(next, n+1)
 		}
 	}
-	return writer.Create(s.fsys, dir, fmt.Sprintf("%06d_0", next), s.table)
+	return writer.Create(s.fsys, dir, s.txn.Stem(dir, fmt.Sprintf("%06d_0", next)), s.table)
 }
 
 // Close completes the files.
@@ -188,14 +188,14 @@ func (s *Sink) upsert(dir, fresh string) error {
 	parts := make([]merge.Part, len(names))
 	for i, name := range names {
 		parts[i] = func(wanted []bool) (format.Decoder, error) {
-			return reader.Open(s.fsys, filepath.Join(dir, name), s.table.Columns, s.table.Layout, wanted)
+			return reader.Open(s.fsys, storage.Join(dir, name), s.table.Columns, s.table.Layout, wanted)
 		}
 	}
 	last := len(parts) - 1
 	oldDrops, freshDrops, err := merge.Plan(s.ctx, merge.Options{Columns: s.table.Columns, Key: []int{0}}, parts[:last], parts[last:])
 	for i, drops := range append(oldDrops, freshDrops...) {
 		if err == nil && drops.Count() > 0 {
-			err = errors.Join(s.copyKept(dir, parts[i], drops), s.fsys.RemoveAll(filepath.Join(dir, names[i])))
+			err = errors.Join(s.copyKept(dir, parts[i], drops), s.fsys.RemoveAll(storage.Join(dir, names[i])))
 		}
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/warehouse"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -120,9 +121,9 @@ func (s *Snapshot) Attach(scan *plan.Scan, e *catalog.Entry, partitions []catalo
 			}
 		}
 	}
-	// Only our own reader knows the older ways of laying out nested columns.
+	// Only our own reader knows the older ways of laying out nested columns, and reaches a store.
 	nested := slices.ContainsFunc(e.Table.Columns, func(c schema.Column) bool { return c.Type.Kind.IsNested() })
-	if e.Table.Layout.Format == schema.Parquet && parquet.Paths != nil && !nested {
+	if e.Table.Layout.Format == schema.Parquet && parquet.Paths != nil && !nested && !slices.ContainsFunc(parquet.Paths, storage.IsRemote) {
 		scan.Parquet = parquet
 		return nil
 	}

@@ -5,7 +5,6 @@ package store
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/sqimport/sqimport/hql/catalog"
@@ -24,7 +23,7 @@ type Store struct {
 
 // Open returns the store of the warehouse at root.
 func Open(fsys storage.FS, root string) (*Store, error) {
-	root, err := filepath.Abs(root)
+	root, err := storage.Abs(root)
 	return &Store{FS: fsys, Root: root, Catalog: catalog.Open(fsys, root)}, err
 }
 
@@ -51,14 +50,14 @@ func (s *Store) Temporary() (*catalog.Catalog, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.temporary = catalog.Open(s.FS, filepath.Join(dir, "tables"))
+		s.temporary = catalog.Open(s.FS, storage.Join(dir, "tables"))
 	}
 	return s.temporary, nil
 }
 
 // CatalogOf returns the catalog that holds an entry.
 func (s *Store) CatalogOf(e *catalog.Entry) *catalog.Catalog {
-	if s.temporary != nil && Contains(s.scratch, e.Dir) {
+	if s.temporary != nil && storage.Contains(s.scratch, e.Dir) {
 		return s.temporary
 	}
 	return s.Catalog
@@ -85,10 +84,4 @@ func (s *Store) Tables(database string) ([]string, error) {
 		return nil, err
 	}
 	return slices.Compact(slices.Sorted(slices.Values(append(names, temporary...)))), nil
-}
-
-// Contains reports whether path is dir or lies below it.
-func Contains(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }

@@ -89,7 +89,7 @@ func (p *parser) target() Target {
 	p.expect("insert")
 	if t.Overwrite = p.accept("overwrite"); !t.Overwrite {
 		p.expect("into")
-	} else if p.accept("directory", "local directory") {
+	} else if t.Local = p.accept("local directory"); t.Local || p.accept("directory") {
 		if t.Directory = p.str(); t.Directory == "" {
 			Fail(t.Pos, "the directory's name is empty")
 		}

@@ -51,6 +51,7 @@ type Target struct {
 	IfNotExists bool
 	Columns     []string
 	Directory   string // in place of Table
+	Local       bool   // Directory is on the local disk
 	Storage     Storage
 	Query       *Query
 }

@@ -71,9 +71,6 @@ const LockPatience = 30
 func (c *Conn) ReadOnly(ctx context.Context) error {
 	modes := slices.DeleteFunc(strings.Split(c.SQLMode, ","), func(mode string) bool { return slices.Contains(valueModes, mode) })
 	settings := fmt.Sprintf("SET sql_mode = '%s', lock_wait_timeout = %d", strings.Join(modes, ","), LockPatience)
-	if !c.MariaDB { // MySQL sorts whole rows, fails on one that outgrows the buffer, and allocates it only as needed
-		settings += " /*!80012 , sort_buffer_size = 268435456 */"
-	}
 	return c.Exec(ctx, settings, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 }
 

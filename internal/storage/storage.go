@@ -5,6 +5,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // FS is a file system. A missing path is fs.ErrNotExist, and an existing one in the way is fs.ErrExist.
@@ -79,6 +82,21 @@ func ReadFile(fsys FS, path string) ([]byte, error) {
 	}
 	data, err := io.ReadAll(f)
 	return data, errors.Join(err, f.Close())
+}
+
+// ReadText returns a small text file, in UTF-8 or with a byte-order mark. A bare path is local.
+func ReadText(fsys FS, path string) (text string, err error) {
+	if path, _ = LocalPath(path); IsRemote(path) {
+		if path, err = fsys.Qualify(path); err != nil {
+			return "", err
+		}
+	}
+	data, err := ReadFile(fsys, path)
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(data), err
 }
 
 // WriteFile makes path hold data. It replaces the name, so other links to an old file keep their bytes.

@@ -12,7 +12,6 @@ import (
 // Stage is the next version of one directory.
 type Stage struct {
 	*work
-	run     string
 	target  string
 	exists  bool
 	outcome outcome
@@ -49,15 +48,6 @@ func (s *Stage) begin() error {
 		return err
 	}
 	return s.fs.CopyAccess(s.target, s.Dir())
-}
-
-// Stem returns the name, less its extension, for a new data file. On a store it also names the
-// run, so that a file there is never overwritten under a reader.
-func (s *Stage) Stem(stem string) string {
-	if s.installer == nil {
-		return stem
-	}
-	return stem + "-" + strings.ToLower(s.run[:8])
 }
 
 // Target returns the absolute path that the commit replaces. No other writer changes it meanwhile.

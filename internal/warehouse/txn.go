@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -64,6 +65,15 @@ func Begin(ctx context.Context, fsys storage.FS, root string) (*Txn, error) {
 // Root returns the absolute path of the transaction's root.
 func (t *Txn) Root() string { return t.root }
 
+// Stem returns the name, less its extension, for a new data file in dir. On a store it also names
+// the run, so that a file there is never overwritten under a reader.
+func (t *Txn) Stem(dir, stem string) string {
+	if t.fs.Installer(dir) == nil {
+		return stem
+	}
+	return stem + "-" + strings.ToLower(t.id[:8])
+}
+
 // UpdateIndex makes the commit also rewrite the root's _create_tables.hql.
 func (t *Txn) UpdateIndex() { t.index = true }
 
@@ -95,7 +105,7 @@ func (t *Txn) stage(ctx context.Context, target string, resume bool) (*Stage, er
 	} else if err != nil {
 		return nil, err
 	}
-	s := &Stage{work: w, run: t.id, target: target, keep: resume && w.resumable()}
+	s := &Stage{work: w, target: target, keep: resume && w.resumable()}
 	t.mu.Lock()
 	t.stages = append(t.stages, s)
 	t.mu.Unlock()

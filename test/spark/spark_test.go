@@ -58,8 +58,7 @@ type sparkTable struct {
 }
 
 func TestSparkReadsWhatMySQLHolds(t *testing.T) {
-	// Sakila's views use GROUP_CONCAT with no order, which then depends on the sort buffer. This one is large enough for every session to keep it.
-	server, work := testdb.Private(t, "--sort-buffer-size=256M"), t.TempDir()
+	server, work := testdb.Private(t), t.TempDir()
 	databases := map[string][]layout{"types": slices.Concat(layouts, rarerLayouts)}
 	check(t, server.LoadScript("", "CREATE DATABASE types CHARACTER SET utf8mb4;"))
 	check(t, server.LoadFile("types", "../../testdata/types.sql"))

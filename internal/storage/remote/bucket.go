@@ -36,7 +36,8 @@ const (
 type bucket struct {
 	*blob.Bucket
 	// put writes a small file.
-	put func(key string, data []byte) error
+	put     func(key string, data []byte) error
+	copying *blob.CopyOptions
 	// denied says how to give the store credentials.
 	denied string
 }
@@ -176,7 +177,7 @@ func (b *bucket) list(key string, deep bool) ([]entry, error) {
 
 func (b *bucket) move(from, to string, size int64, keep bool) (err error) {
 	if size <= maxCopy {
-		err = b.explain(b.Copy(background, to, from, nil), true)
+		err = b.explain(b.Copy(background, to, from, b.copying), true)
 	} else {
 		err = b.stream(from, to)
 	}

@@ -18,6 +18,9 @@ type writer struct {
 }
 
 func (w *writer) Write(p []byte) (int, error) {
+	if len(p) == 0 { // HDFS would begin a block that it can never complete
+		return 0, nil
+	}
 	n, err := w.to.Write(p)
 	if w.size += int64(n); err != nil {
 		return n, &fs.PathError{Op: "write", Path: w.path, Err: err}

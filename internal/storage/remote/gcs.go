@@ -1,7 +1,9 @@
 package remote
 
 import (
+	"errors"
 	"fmt"
+	"io"
 
 	gcs "cloud.google.com/go/storage"
 	"github.com/googleapis/gax-go/v2"
@@ -17,7 +19,9 @@ func openGCS(name string, _ *Settings) (backend, error) {
 		return nil, fmt.Errorf("%w; %s", err, gcsLogin)
 	}
 	// Only we write our keys, so every request is safe to repeat.
-	client.SetRetry(gcs.WithPolicy(gcs.RetryAlways), gcs.WithMaxAttempts(attempts), gcs.WithBackoff(gax.Backoff{Initial: firstBackoff, Max: maxBackoff}))
+	client.SetRetry(gcs.WithPolicy(gcs.RetryAlways), gcs.WithMaxAttempts(attempts),
+		gcs.WithErrorFunc(func(err error) bool { return gcs.ShouldRetry(err) || errors.Is(err, io.EOF) }),
+		gcs.WithBackoff(gax.Backoff{Initial: firstBackoff, Max: maxBackoff}))
 	opened, err := gcsblob.OpenBucket(background, nil, name, &gcsblob.Options{Client: client})
 	if err != nil {
 		return nil, err

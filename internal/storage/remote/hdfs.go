@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net"
 	"path"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -48,13 +49,19 @@ func openHDFS(authority string, settings *Settings) (backend, error) {
 	return cluster{client}, nil
 }
 
-// persist repeats an operation while no name node is active, as during a failover.
+var passingFailure = regexp.MustCompile(`no available namenodes|RetriableException|SafeModeException`)
+
+// failoverTime is how long an operation waits for a name node to be active.
+const failoverTime = 30 * time.Second
+
+// persist repeats an operation through a lost connection or a failover.
 func persist(do func() error) error {
-	for wait := firstBackoff; ; wait *= 2 {
+	for wait, start := firstBackoff/10, time.Now(); ; wait = min(2*wait, maxBackoff/3) {
 		err := do()
-		passing := err != nil && (errors.Is(err, hdfs.ErrReplicating) || strings.Contains(err.Error(), "no available namenodes") ||
-			strings.Contains(err.Error(), "RetriableException") || strings.Contains(err.Error(), "SafeModeException"))
-		if !passing || wait > 4*maxBackoff {
+		_, network := errors.AsType[*net.OpError](err)
+		passing := network || errors.Is(err, hdfs.ErrReplicating) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+			err != nil && passingFailure.MatchString(err.Error())
+		if !passing || time.Since(start) > failoverTime {
 			return err
 		}
 		time.Sleep(wait)
@@ -75,8 +82,9 @@ func (c cluster) inDir(key string, do func() error) error {
 }
 
 func (c cluster) create(key string) (io.WriteCloser, error) {
-	w := &hdfsWriter{cluster: c, key: key, temporary: path.Join(path.Dir(key), "."+path.Base(key)+"-"+rand.Text())}
+	w := &hdfsWriter{cluster: c, key: key}
 	return w, c.inDir(key, func() (err error) {
+		w.temporary = path.Join(path.Dir(key), "."+path.Base(key)+"-"+rand.Text()) // an attempt whose reply was lost keeps its name
 		w.FileWriter, err = c.Create("/" + w.temporary)
 		return err
 	})
@@ -150,7 +158,15 @@ func (c cluster) list(key string, deep bool) (entries []entry, err error) {
 }
 
 func (c cluster) move(from, to string, _ int64, _ bool) error {
-	return c.inDir(to, func() error { return c.Rename("/"+from, "/"+to) })
+	unsure := false // whether an attempt took effect although its reply was lost
+	return c.inDir(to, func() error {
+		err := c.Rename("/"+from, "/"+to)
+		if unsure && errors.Is(err, fs.ErrNotExist) {
+			_, err = c.Stat("/" + to)
+		}
+		unsure = unsure || err != nil && !errors.Is(err, fs.ErrNotExist)
+		return err
+	})
 }
 
 func (c cluster) remove(key string) error {

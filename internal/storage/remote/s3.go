@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
+	"gocloud.dev/blob"
 	"gocloud.dev/blob/s3blob"
 )
 
@@ -67,6 +68,13 @@ func openS3(name string, settings *Settings) (backend, error) {
 		return nil, err
 	}
 	b := newBucket(opened, "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and AWS_REGION")
+	// The library spells a space in the source as a plus sign, which not every server reads so.
+	b.copying = &blob.CopyOptions{BeforeCopy: func(as func(any) bool) error {
+		if input := (*s3.CopyObjectInput)(nil); as(&input) {
+			*input.CopySource = strings.ReplaceAll(*input.CopySource, "+", "%20")
+		}
+		return nil
+	}}
 	// The library's own upload takes megabytes of buffers for any file.
 	b.put = func(key string, data []byte) error {
 		_, err := client.PutObject(background, &s3.PutObjectInput{Bucket: &name, Key: &key, Body: bytes.NewReader(data), ContentType: aws.String(contentType)})

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"cmp"
+	"encoding/xml"
 	"fmt"
 	"maps"
 	"os"
@@ -29,6 +30,25 @@ func (s *Settings) Set(key, value string) {
 		s.set = map[string]string{}
 	}
 	s.set[key] = value
+}
+
+// SetFrom sets all that a file in Hadoop's XML holds.
+func (s *Settings) SetFrom(path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var file struct {
+		Properties []struct {
+			Name  string `xml:"name"`
+			Value string `xml:"value"`
+		} `xml:"property"`
+	}
+	err = xml.Unmarshal(data, &file)
+	for _, p := range file.Properties {
+		s.Set(strings.TrimSpace(p.Name), p.Value)
+	}
+	return err
 }
 
 var variable = regexp.MustCompile(`\$\{(env\.)?([^}]+)\}`)

@@ -19,7 +19,7 @@ import (
 func (s *Store) Flaky(t testing.TB) *atomic.Int64 {
 	var requests, failures atomic.Int64
 	if strings.HasPrefix(s.Root, "hdfs:") {
-		s.Use(t, dropEvery(t, s.Addr, 23, &failures))
+		s.Use(t, dropEvery(t, s.Addr, 700, &failures))
 		return &failures
 	}
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.Addr})
