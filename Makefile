@@ -8,7 +8,7 @@ GOLANGCI_LINT ?= golangci-lint
 .PHONY: build build-portable demo test test-mariadb test-all test-spark test-stores lint bench
 
 build:
-	go build -trimpath -o bin/sqimport ./cmd/sqimport
+	go build -o bin/sqimport ./cmd/sqimport
 
 # Everything but the local query engine builds without a C compiler.
 build-portable:
