@@ -158,7 +158,7 @@ func TestErrorsComeBeforeWork(t *testing.T) {
 		{"--where: ", "import % --table customer --where nope=1"},
 		{"error in your SQL syntax", "import % --table customer --where id=<1"},
 		{"taken for rows", "import % --table customer --target-dir @out --summary-json @out/summary.json"},
-		{"only the local file system", "import % --table customer -fs hdfs://cluster"},
+		{"ftp:// is not supported", "import % --table customer -fs ftp://127.0.0.1"},
 		{"--split-by: ", "import % --table customer --split-by nope"},
 		{"cannot become Blob", "import % --table customer --map-column-java name=Blob"},
 		{"no imported column", "import % --table customer --map-column-hive nope=INT"},
