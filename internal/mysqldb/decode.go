@@ -25,8 +25,8 @@ const (
 	opDouble
 	opFloat
 	opSeconds // a TIMESTAMP, selected as UNIX_TIMESTAMP
-
 	opInteger // any width and sign, checked against the column's range
+
 	opIntegerText
 	opBit
 	opWideDecimal
@@ -60,6 +60,7 @@ type Column struct {
 type column struct {
 	op      op
 	nullBit uint8
+	unused  uint8 // the bits of a word that an integer leaves
 	nullAt  int
 	size    int // the least bytes that a value takes
 	scale   int
@@ -157,6 +158,18 @@ func (d *Decoder) decodeRow(packet []byte, row int) error {
 		case opInt64:
 			c.ints[row], p = int64(binary.LittleEndian.Uint64(p)), p[8:]
 			continue
+		case opInteger:
+			if len(p) >= 8 { // shifting away the bytes of later columns also extends the sign
+				word := binary.LittleEndian.Uint64(p) << (c.unused & 63)
+				n := int64(word) >> (c.unused & 63)
+				if c.wire.Unsigned {
+					n = int64(word >> (c.unused & 63))
+				}
+				if c.ints != nil && n >= c.low && n <= c.high && (n >= 0 || !c.wire.Unsigned) {
+					c.ints[row], p = n, p[c.size:]
+					continue
+				}
+			}
 		case opDouble:
 			c.vector.Floats[row], p = math.Float64frombits(binary.LittleEndian.Uint64(p)), p[8:]
 			continue
@@ -172,7 +185,7 @@ func (d *Decoder) decodeRow(packet []byte, row int) error {
 			}
 		case opDecimal:
 			if end := 1 + int(p[0]); end <= len(p) {
-				if n, ok := plainDecimal(p[1:end], c.scale); ok && n >= c.low && n <= c.high {
+				if n, ok := value.ParseNarrowDecimal(p[1:end], batch.MaxNarrowPrecision, c.scale); ok && n >= c.low && n <= c.high {
 					c.ints[row], p = n, p[end:]
 					continue
 				}
@@ -215,34 +228,6 @@ func (c *column) setNull(row int) {
 	if v := c.vector; v.Class == batch.Bytes {
 		v.Offsets[row+1] = len(v.Bytes)
 	}
-}
-
-// plainDecimal reads a number of at most 18 digits, exactly scale of which follow the point.
-func plainDecimal(text []byte, scale int) (n int64, ok bool) {
-	negative := len(text) > 0 && text[0] == '-'
-	if negative {
-		text = text[1:]
-	}
-	point := -1
-	if scale > 0 {
-		if point = len(text) - scale - 1; point < 0 || text[point] != '.' {
-			return 0, false
-		}
-	}
-	if len(text) == 0 || len(text) > batch.MaxNarrowPrecision {
-		return 0, false
-	}
-	for i, c := range text {
-		if digit := c - '0'; digit <= 9 {
-			n = n*10 + int64(digit)
-		} else if i != point {
-			return 0, false
-		}
-	}
-	if negative {
-		n = -n
-	}
-	return n, true
 }
 
 // plainDate reads a year, month and day if Hive and Spark hold that date unchanged. They know no

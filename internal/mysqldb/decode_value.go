@@ -25,7 +25,7 @@ func (c *column) choose() bool {
 	whole := to == schema.Boolean || to.IsInteger() || to == schema.Decimal && c.scale == 0
 	instant := c.Source.Type == schema.SQLTimestamp && to == schema.Timestamp
 	if size, isInteger := integerSizes[from]; isInteger {
-		c.size = size
+		c.size, c.unused = size, uint8(64-8*size)
 		signed := !c.wire.Unsigned
 		switch {
 		case instant && size == 8:

@@ -81,27 +81,33 @@ func (Local) Sync(path string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// writebackStep is how many bytes an eagerFile gathers before it starts them on their way to the disk.
-const writebackStep = 4 << 20
+// syncStep is how many bytes an eagerFile gathers before it sends them on to the disk.
+const syncStep = 8 << 20
 
-// eagerFile starts writeback while the file grows, so that the final Sync has little left to wait for.
+// eagerFile syncs in the background while it grows, so that the final Sync has little left to wait for.
 type eagerFile struct {
-	file             *os.File
-	started, written int64
+	file     *os.File
+	unsynced int
+	syncing  chan error // nil unless a sync has been started
 }
 
 func (f *eagerFile) Write(p []byte) (int, error) {
 	n, err := f.file.Write(p)
-	if f.written += int64(n); f.written-f.started >= writebackStep {
-		startWriteback(f.file, f.started, f.written-f.started)
-		f.started = f.written
+	if f.unsynced += n; err == nil && f.unsynced >= syncStep && (f.syncing == nil || len(f.syncing) > 0) {
+		err = f.await()
+		done := make(chan error, 1)
+		go func() { done <- f.file.Sync() }()
+		f.syncing, f.unsynced = done, 0
 	}
 	return n, err
 }
 
-func (f *eagerFile) Close() error {
-	if f.started > 0 {
-		startWriteback(f.file, f.started, f.written-f.started)
+// await returns the outcome of the last sync. The system reports a failed write only once, so none may be dropped.
+func (f *eagerFile) await() (err error) {
+	if f.syncing != nil {
+		err, f.syncing = <-f.syncing, nil
 	}
-	return f.file.Close()
+	return err
 }
+
+func (f *eagerFile) Close() error { return errors.Join(f.await(), f.file.Close()) }

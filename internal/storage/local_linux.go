@@ -20,9 +20,4 @@ func (Local) Exchange(a, b string) error {
 	return &os.LinkError{Op: "exchange", Old: a, New: b, Err: err}
 }
 
-func startWriteback(f *os.File, offset, length int64) {
-	// Only a hint: a failure of the write itself is reported by Sync.
-	_ = unix.SyncFileRange(int(f.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
-}
-
 func pinnedPath(dir *os.File) string { return "/proc/self/fd/" + strconv.Itoa(int(dir.Fd())) }

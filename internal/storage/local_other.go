@@ -10,7 +10,5 @@ import (
 // Exchange implements FS.
 func (Local) Exchange(_, _ string) error { return errors.ErrUnsupported }
 
-func startWriteback(*os.File, int64, int64) {}
-
 // pinnedPath is the directory's own: without Exchange, a publisher waits for pins to end.
 func pinnedPath(dir *os.File) string { return dir.Name() }

@@ -17,10 +17,8 @@ const GregorianStart = -141_427
 
 // Days returns the date of a valid year, month and day.
 func Days(year, month, day int) int64 {
-	y, m := uint64(year+shiftYears), uint64(month)
-	if m <= 2 {
-		y, m = y-1, m+12
-	}
+	early := uint64(month-3) >> 63 // January and February end the year before; a branch would be mispredicted
+	y, m := uint64(year+shiftYears)-early, uint64(month)+12*early
 	return int64(365*y+y/4-y/100+y/400+(153*(m-3)+2)/5) + int64(day-1) - shiftDays
 }
 
@@ -30,22 +28,16 @@ func Civil(days int64) (year, month, day int) {
 	century, inCentury := n/146_097, n%146_097|3
 	y, inYear := 100*century+inCentury/1461, inCentury%1461/4
 	m := (5*inYear + 2) / 153
-	day = int(inYear-(153*m+2)/5) + 1
-	if m >= 10 {
-		return int(y) + 1 - shiftYears, int(m) - 9, day
-	}
-	return int(y) - shiftYears, int(m) + 3, day
+	early := (9 - m) >> 63
+	return int(y+early) - shiftYears, int(m + 3 - 12*early), int(inYear-(153*m+2)/5) + 1
 }
+
+var monthDays = [12]uint8{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 // ValidDate reports whether the calendar has such a day.
 func ValidDate(year, month, day int) bool {
-	if month < 1 || month > 12 || day < 1 {
-		return false
-	}
-	if month == 2 {
-		return day <= 28 || day == 29 && year%4 == 0 && (year%100 != 0 || year%400 == 0)
-	}
-	return day <= 30+(month+month/8)%2
+	return uint(month-1) < 12 && uint(day-1) < uint(monthDays[month-1]) ||
+		month == 2 && day == 29 && year%4 == 0 && (year%100 != 0 || year%400 == 0)
 }
 
 // SplitTimestamp returns a timestamp's date and the microseconds since its midnight.

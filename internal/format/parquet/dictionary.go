@@ -36,6 +36,12 @@ func hash(a, b uint64) int {
 	return int((hi ^ lo) * 0x9e3779b97f4a7c15 >> 33)
 }
 
+// spread is Fibonacci hashing, which gives evenly spaced numbers, such as ids and dates, a slot each.
+func spread(word int64, slots int) int {
+	at, _ := bits.Mul64((uint64(word)^uint64(word)>>40)*0x9e3779b97f4a7c15, uint64(slots))
+	return int(at)
+}
+
 func (d *dictionary) len() int { return len(d.words) + len(d.texts) }
 
 // size returns roughly the memory in use.
@@ -58,7 +64,7 @@ func (d *dictionary) resize(slots int) {
 		d.slots[at] = int32(number + 1)
 	}
 	for i, word := range d.words {
-		place(i, hash(uint64(word), 0))
+		place(i, spread(word, slots))
 	}
 	for i, t := range d.texts {
 		place(i, hash(t.key[0], t.key[1]+uint64(t.to-t.from)))
@@ -81,7 +87,7 @@ func (d *dictionary) indexWords(dst []int32, words []int64) []int32 {
 	out := dst[len(dst):][:len(words)]
 	for i, word := range words {
 		slots := d.slots
-		at := hash(uint64(word), 0) & (len(slots) - 1)
+		at := spread(word, len(slots))
 		number := slots[at]
 		for number != 0 && d.words[number-1] != word {
 			at = (at + 1) & (len(slots) - 1)
