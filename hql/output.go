@@ -11,37 +11,54 @@ import (
 	"github.com/sqimport/sqimport/schema"
 )
 
-// print writes a query's rows as the Hive CLI does.
+// print writes a query's rows.
 func (x *statement) print(q *plan.Query) {
-	if x.enabled("hive.cli.print.header") {
-		x.printRow(q.Names...)
-	}
-	var text []byte
+	x.result.Columns(q.Columns())
+	cells, text := make([][]byte, len(q.Outputs)), make([]byte, 0, 256)
 	x.run(q, func(b *batch.Batch) error {
-		text = text[:0]
 		for row := range b.Rows {
+			text = text[:0]
 			for i := range b.Columns {
-				text = append(appendCell(text, &b.Columns[i], row), '\t')
+				if cells[i] = nil; !b.Columns[i].Nulls[row] {
+					start := len(text)
+					text = appendCell(text, &b.Columns[i], row, x.options.Format == JSON)
+					cells[i] = text[start:]
+				}
 			}
-			text[len(text)-1] = '\n'
+			if err := x.result.Row(cells); err != nil {
+				return err
+			}
 		}
-		_, err := x.out.Write(text)
-		return err
+		return nil
 	})
 }
 
-func (x *statement) printRow(cells ...string) {
-	must(x.out.WriteString(strings.Join(cells, "\t") + "\n"))
+// heading starts a result of text, such as that of SHOW, in columns of these names.
+func (x *statement) heading(names ...string) {
+	columns := make([]schema.Column, len(names))
+	for i, name := range names {
+		columns[i] = schema.Column{Name: name, Type: schema.Of(schema.String)}
+	}
+	x.result.Columns(columns)
 }
 
-func appendCell(dst []byte, v *batch.Vector, i int) []byte {
-	switch {
-	case v.Nulls[i]:
-		return append(dst, "NULL"...)
-	case v.Type.Kind.IsNested():
-		return appendNested(dst, v, i)
+// printRow prints a row of text. Hive pads some cells, which only its own format keeps.
+func (x *statement) printRow(texts ...string) {
+	if x.result.columns == nil {
+		x.heading([]string{"result", "value", "detail"}[:len(texts)]...)
+		x.result.header = false
 	}
-	return appendPrimitive(dst, v, i)
+	if x.options.Format != TSV {
+		texts = append(texts, make([]string, max(0, len(x.result.columns)-len(texts)))...)
+	}
+	cells := make([][]byte, len(texts))
+	for i, text := range texts {
+		if x.options.Format != TSV {
+			text = strings.TrimRight(text, " ")
+		}
+		cells[i] = append([]byte{}, text...)
+	}
+	check(x.result.Row(cells))
 }
 
 func appendPrimitive(dst []byte, v *batch.Vector, i int) []byte {
@@ -51,8 +68,8 @@ func appendPrimitive(dst []byte, v *batch.Vector, i int) []byte {
 	return udf.Spell(dst, v, i)
 }
 
-// appendNested writes Hive's near-JSON, in which a map's keys keep their types.
-func appendNested(dst []byte, v *batch.Vector, i int) []byte {
+// appendNested writes Hive's near-JSON, in which a map's keys keep their types. With strict it is JSON.
+func appendNested(dst []byte, v *batch.Vector, i int, strict bool) []byte {
 	switch k := v.Type.Kind; {
 	case v.Nulls[i]:
 		return append(dst, "null"...)
@@ -60,7 +77,7 @@ func appendNested(dst []byte, v *batch.Vector, i int) []byte {
 		separator := byte('{')
 		for c, member := range v.Type.Fields {
 			dst = append(udf.AppendQuoted(append(dst, separator), []byte(member.Name)), ':')
-			dst, separator = appendNested(dst, &v.Children[c], i), ','
+			dst, separator = appendNested(dst, &v.Children[c], i, strict), ','
 		}
 		return append(dst, '}')
 	case k.IsNested():
@@ -73,8 +90,13 @@ func appendNested(dst []byte, v *batch.Vector, i int) []byte {
 			if j > v.Offsets[i] {
 				dst = append(dst, ',')
 			}
-			if dst = appendNested(dst, &v.Children[0], j); k == schema.Map {
-				dst = appendNested(append(dst, ':'), &v.Children[1], j)
+			if strict && k == schema.Map {
+				dst = udf.AppendQuoted(dst, appendPrimitive(nil, &v.Children[0], j))
+			} else {
+				dst = appendNested(dst, &v.Children[0], j, strict)
+			}
+			if k == schema.Map {
+				dst = appendNested(append(dst, ':'), &v.Children[1], j, strict)
 			}
 		}
 		return append(dst, brackets[1])
@@ -82,6 +104,15 @@ func appendNested(dst []byte, v *batch.Vector, i int) []byte {
 		return append(dst, udf.PartitionText(v, i, "")...)
 	case k.IsText() || k == schema.Date || k == schema.Timestamp:
 		return udf.AppendQuoted(dst, udf.Spell(nil, v, i))
+	case strict:
+		return appendJSON(dst, appendPrimitive([]byte{}, v, i), k)
+	}
+	return appendPrimitive(dst, v, i)
+}
+
+func appendCell(dst []byte, v *batch.Vector, i int, strict bool) []byte {
+	if v.Type.Kind.IsNested() {
+		return appendNested(dst, v, i, strict)
 	}
 	return appendPrimitive(dst, v, i)
 }

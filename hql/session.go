@@ -39,7 +39,10 @@ type Options struct {
 	// Force goes on after a statement fails, and Silent leaves out the notes.
 	Force, Silent bool
 	// Debug adds the engine's own words to its failures.
-	Debug bool
+	Debug  bool
+	Format OutputFormat
+	// Executor, if set, runs the statements in the place of the warehouse. Giving it Settings and Database, and closing it, are the caller's job.
+	Executor Executor
 }
 
 // Session is the state that a script builds up. It runs one statement at a time.
@@ -59,14 +62,11 @@ type Session struct {
 
 // Open starts a session.
 func Open(ctx context.Context, o Options) (*Session, error) {
-	if !engine.Available {
+	if !engine.Available && o.Executor == nil {
 		return nil, engine.ErrMissing
 	}
 	st, err := store.Open(o.FS, o.Warehouse)
 	if err != nil {
-		return nil, err
-	}
-	if err := warehouse.Recover(ctx, o.FS, st.Root); err != nil {
 		return nil, err
 	}
 	s := &Session{options: o, out: bufio.NewWriterSize(o.Results, 64<<10), store: st, database: cmp.Or(o.Database, catalog.DefaultDatabase),
@@ -76,6 +76,12 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 		if err := s.configure(key, value); err != nil {
 			return nil, err
 		}
+	}
+	if o.Executor != nil {
+		return s, nil
+	}
+	if err := warehouse.Recover(ctx, o.FS, st.Root); err != nil {
+		return nil, err
 	}
 	_, err = st.Catalog.RequireDatabase(s.database)
 	return s, err
@@ -126,11 +132,7 @@ func (s *Session) runChunk(ctx context.Context, name string, chunk syntax.Chunk)
 }
 
 func (s *Session) runStatement(ctx context.Context, text string) (err error) {
-	tree, err := syntax.Parse(text)
-	if err != nil {
-		return err
-	}
-	x := &statement{Session: s, ctx: ctx, snapshot: s.store.Snapshot(ctx), scans: map[*plan.Scan]*catalog.Entry{}, pipes: map[*plan.Scan]func(){}}
+	x := &statement{Session: s, ctx: ctx, result: s.newResult(), snapshot: s.store.Snapshot(ctx), scans: map[*plan.Scan]*catalog.Entry{}, pipes: map[*plan.Scan]func(){}}
 	x.analyzer = &analyze.Analyzer{
 		Lookup: x.snapshot.Lookup, Scanned: func(scan *plan.Scan, e *catalog.Entry) { x.scans[scan] = e },
 		Piped: func(scan *plan.Scan, input *plan.Query, t *syntax.Transform) {
@@ -147,7 +149,16 @@ func (s *Session) runStatement(ctx context.Context, text string) (err error) {
 		}
 	}()
 	defer syntax.Catch(&err)
+	if s.options.Executor != nil {
+		x.delegate(text)
+		return x.result.end()
+	}
+	tree, err := syntax.Parse(text)
+	if err != nil {
+		return err
+	}
 	x.execute(tree)
+	check(x.result.end())
 	x.commit()
 	return nil
 }

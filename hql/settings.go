@@ -45,7 +45,7 @@ func (s *Session) enabled(key string) bool {
 }
 
 func (s *Session) configure(key, value string) error {
-	if only, ok := fixed[key]; ok && !strings.EqualFold(value, only) {
+	if only, ok := fixed[key]; ok && s.options.Executor == nil && !strings.EqualFold(value, only) {
 		return fmt.Errorf("%s can only be %s", key, only)
 	}
 	s.settings[key] = value

@@ -102,7 +102,7 @@ func (x *statement) describeTable(s *syntax.Describe) {
 	if keys := columns[len(e.Table.Columns):]; len(keys) > 0 {
 		x.printRow("", " ", " ")
 		x.printRow("# Partition Information", " ", " ")
-		x.printRow(fmt.Sprintf("%-22s\t%-20s\t%-20s", "# col_name", "data_type", "comment"))
+		x.printPadded("# col_name", "data_type", "comment")
 		x.printColumns(keys)
 	}
 }
@@ -128,6 +128,13 @@ func columnsAt(s *syntax.Describe, columns []schema.Column) []schema.Column {
 
 func (x *statement) printColumns(columns []schema.Column) {
 	for _, c := range columns {
-		x.printRow(fmt.Sprintf("%-20s\t%-20s\t%-20s", c.Name, c.Type, c.Comment))
+		x.printPadded(c.Name, c.Type.String(), c.Comment)
 	}
+}
+
+func (x *statement) printPadded(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = fmt.Sprintf("%-20s", cell)
+	}
+	x.printRow(cells...)
 }

@@ -18,6 +18,7 @@ import (
 type statement struct {
 	*Session
 	ctx      context.Context
+	result   *Result
 	analyzer *analyze.Analyzer
 	snapshot *store.Snapshot
 	scans    map[*plan.Scan]*catalog.Entry

@@ -94,7 +94,7 @@ func (x *statement) writeLines(file *os.File, rows *plan.Query, d schema.Dialect
 				case v.Type.Kind == schema.Binary:
 					text = format.Spell(text, v, row)
 				default:
-					text = appendCell(text, v, row)
+					text = appendCell(text, v, row, false)
 				}
 				text = append(text, d.Field...)
 			}

@@ -45,6 +45,8 @@ func (c *console) runHQLCommand() *cli.Command {
 		toggle(&f.Force, "force", "go on after a statement fails").
 		toggle(&f.Silent, "silent S", "print only results and errors").
 		toggle(&f.Debug, "verbose", "add the query engine's own words to its errors")
+	choice(session, &f.Format, "output-format", "print results in `FORMAT`: tsv (the default, as the Hive CLI), csv, json or table",
+		map[string]hql.OutputFormat{"tsv": hql.TSV, "csv": hql.CSV, "json": hql.JSON, "table": hql.Table})
 	return &cli.Command{
 		Name:      "run-hql",
 		Usage:     "run HiveQL on a warehouse",

@@ -15,10 +15,19 @@ const MaxDepth = 1000
 
 // Parse reads one statement, without its semicolon. A failure is an *Error.
 func Parse(text string) (s Statement, err error) {
-	if name := commandOf(text); name != "" {
-		return &Command{Name: name, Argument: strings.TrimSpace(text[len(name):])}, nil
+	if c := ParseCommand(text); c != nil {
+		return c, nil
 	}
 	return parseAll(text, (*parser).statement)
+}
+
+// ParseCommand reads a client command, or returns nil for SQL.
+func ParseCommand(text string) *Command {
+	name := commandOf(text)
+	if name == "" {
+		return nil
+	}
+	return &Command{Name: name, Argument: strings.TrimSpace(text[len(name):])}
 }
 
 // ParseExpr reads one expression.
