@@ -40,7 +40,10 @@ func allCases() []benchCase {
 			benchCase{t, "connectorx-csv", connectorX("csv"), countFiles},
 		)
 	}
+	cases = append(cases, shapeCases()...)
 	return append(cases,
+		benchCase{orderLines, "parquet-s3", toS3("--as-parquetfile"), countOnS3},
+		benchCase{orderLines, "text-s3", toS3(), countOnS3},
 		benchCase{orderLines, "avro", ours(false, "--as-avrodatafile"), countFiles},
 		benchCase{orderLines, "text-snappy", ours(false, "--compression-codec", "snappy"), countFiles},
 		benchCase{orderLines, "text-zstd", ours(false, "--compression-codec", "zstd"), countFiles},
@@ -98,14 +101,17 @@ func connectorX(format string) func(*rig, table, int) (*exec.Cmd, error) {
 }
 
 func mydumper(r *rig, t table, readers int) (*exec.Cmd, error) {
+	return r.mydumper(r.server.Addr, readers, "--database", "bench", "--tables-list", t.name, "--rows", strconv.FormatInt(r.rows[t.name]/int64(2*readers), 10))
+}
+
+func (r *rig) mydumper(addr string, readers int, args ...string) (*exec.Cmd, error) {
 	dir, err := tool.Debian("mydumper", "mydumper", "libmariadb3")
 	if err != nil {
 		return nil, err
 	}
-	host, port, err := net.SplitHostPort(r.server.Addr)
-	cmd := exec.Command(filepath.Join(dir, "usr", "bin", "mydumper"), "--host", host, "--port", port, "--user", "root",
-		"--database", "bench", "--tables-list", t.name, "--no-schemas", "--no-locks", "--outputdir", r.out(),
-		"--threads", strconv.Itoa(readers), "--rows", strconv.FormatInt(r.rows[t.name]/int64(2*readers), 10))
+	host, port, err := net.SplitHostPort(addr)
+	cmd := exec.Command(filepath.Join(dir, "usr", "bin", "mydumper"), append(args, "--host", host, "--port", port, "--user", "root",
+		"--no-schemas", "--no-locks", "--outputdir", r.out(), "--threads", strconv.Itoa(readers))...)
 	plugins, _ := filepath.Glob(filepath.Join(dir, "usr", "lib", "*", "libmariadb3", "plugin"))
 	cmd.Env = append(os.Environ(), tool.LibraryPath(dir), "MARIADB_PLUGIN_DIR="+strings.Join(plugins, ""))
 	return cmd, err

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,6 +70,7 @@ func (r *rig) measure(c benchCase, readers int) (f figures, err error) {
 		readers = 1
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(r.out())) }()
+	r.aside = 0
 	cmd, err := c.prepare(r, c.table, readers)
 	if err != nil {
 		return f, err
@@ -81,11 +83,14 @@ func (r *rig) measure(c benchCase, readers int) (f figures, err error) {
 	if err != nil {
 		return f, err
 	}
+	asideBefore, _ := cpuSeconds(r.aside) // 0 if there is no such process
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return f, fmt.Errorf("%w: %s", err, strings.TrimSpace(stderr.String()))
 	}
 	wall := time.Since(start)
+	asideAfter, _ := cpuSeconds(r.aside)
+	wall -= time.Duration((asideAfter - asideBefore) / float64(runtime.NumCPU()) * float64(time.Second))
 	after, err := cpuSeconds(r.server.PID())
 	if err != nil {
 		return f, err

@@ -68,8 +68,8 @@ def rows_in(path):
 
 
 def count(directory):
-    names = [name for name in os.listdir(directory) if name.startswith("part") or name.endswith(".sql")]
-    print(sum(rows_in(os.path.join(directory, name)) for name in names))
+    paths = [os.path.join(parent, name) for parent, _, names in os.walk(directory) for name in names if name.startswith("part") or name.endswith(".sql")]
+    print(sum(rows_in(path) for path in paths))
 
 
 {"connectorx": connectorx, "count": count}[sys.argv[1]](*sys.argv[2:])

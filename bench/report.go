@@ -40,6 +40,8 @@ func allTargets() []target {
 		target{orderLines, "wall", wall, "text-query", "text", false, 2},
 		target{orderLines, "wall", wall, "text-merge", "text", false, 2},
 		target{orderLines, "wall", wall, "parquet-merge", "parquet", false, 2},
+		target{orderLines, "wall", wall, "parquet-s3", "parquet", false, 1.25},
+		target{orderLines, "wall", wall, "text-s3", "text", false, 1.25},
 		target{loaded, "wall", wall, "load-csv", "load-data", false, 1.1},
 		target{loaded, "wall", wall, "load-csv-insert", "load-data", false, 2},
 	)

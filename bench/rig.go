@@ -49,6 +49,7 @@ type rig struct {
 	db     *sql.DB
 	work   string // temporary directory
 	python string
+	aside  int              // a process whose share of the next case's time does not count, or 0
 	rows   map[string]int64 // by table
 }
 
