@@ -24,10 +24,14 @@ func (r *run) publish(ctx context.Context) (*Report, error) {
 		}
 	}
 	report := r.report()
-	for i, t := range r.tables {
+	err := r.onEveryTable(ctx, func(i int, t *table) error {
 		if err := r.complete(ctx, t, &report.Tables[i]); err != nil {
-			return nil, r.salvage(t.failed(err))
+			return t.failed(err)
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, r.salvage(err)
 	}
 	if r.WarehouseDir != "" {
 		r.txn.UpdateIndex()

@@ -26,6 +26,7 @@ type queue struct {
 	running   map[*mysqldb.Conn]*split
 	// unchecked holds the finished tables whose definitions have not been compared since.
 	unchecked []*table
+	freed     time.Time // when the lead last freed its tables
 }
 
 // readSplits reads every split that is not done, and ends the snapshot.
@@ -143,6 +144,24 @@ func (q *queue) take(ctx context.Context, c *mysqldb.Conn) *split {
 		}
 	}
 	return nil
+}
+
+// maxHold is how long a reader may keep the metadata locks of small tables that it has finished.
+const maxHold = 200 * time.Millisecond
+
+// mustFree reports whether c has to free its tables after reading t. Doing so costs a round trip,
+// which the lead saves while it goes from one small table to the next.
+func (q *queue) mustFree(c *mysqldb.Conn, t *table) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if c != q.lead {
+		return true
+	}
+	if t.small && q.limiter == nil && len(q.own) > 0 && q.own[0].table.small && time.Since(q.freed) < maxHold {
+		return false
+	}
+	q.freed = time.Now()
+	return true
 }
 
 // complete records a split's result. After a table's last split, it has the table read again if

@@ -73,8 +73,8 @@ func (q *queue) readSplit(ctx context.Context, conn *mysqldb.Conn, s *split) (*s
 	if err == nil && q.Validate && s == t.splits[0] {
 		out.result.SourceRows, err = t.count(ctx, conn)
 	}
-	if err == nil && !q.Relaxed { // frees the table's metadata lock, and keeps the snapshot
-		err = conn.Exec(ctx, "ROLLBACK TO SAVEPOINT "+savepoint)
+	if err == nil && q.mustFree(conn, t) {
+		err = q.freeTables(ctx, conn)
 	}
 	s.holdsLock.Store(false)
 	if err != nil {
@@ -85,6 +85,14 @@ func (q *queue) readSplit(ctx context.Context, conn *mysqldb.Conn, s *split) (*s
 		return nil, err
 	}
 	return out.close(columns)
+}
+
+// freeTables gives up the reader's metadata locks, and keeps its snapshot.
+func (r *run) freeTables(ctx context.Context, conn *mysqldb.Conn) error {
+	if r.Relaxed {
+		return nil
+	}
+	return conn.Exec(ctx, "ROLLBACK TO SAVEPOINT "+savepoint)
 }
 
 func (q *queue) pump(ctx context.Context, rows *mysqldb.Rows, decoder *mysqldb.Decoder, columns []mysqldb.Column, out *splitOutput) error {

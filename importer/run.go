@@ -115,11 +115,10 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.nameTables(); err != nil {
 		return err
 	}
-	for _, t := range r.tables {
-		if err := r.openDestination(ctx, t); err != nil {
-			return err
-		}
+	if err := r.onEveryTable(ctx, func(_ int, t *table) error { return r.openDestination(ctx, t) }); err != nil {
+		return err
 	}
+	r.findUnderrated(ctx)
 	for _, t := range r.tables {
 		if err := r.openWindow(ctx, t); err != nil {
 			return err

@@ -24,6 +24,8 @@ type source struct {
 	orderBy string
 	// rows and bytes estimate what will be read. They are 0 when unknown.
 	rows, bytes int64
+	// Of a table that the estimates call small, one of these says whether it really is.
+	small, underrated bool
 }
 
 func (s *source) label() string {
@@ -106,8 +108,10 @@ func (r *run) describe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	described := r.describeTogether(ctx, defs)
 	for _, def := range defs {
 		t := &table{layout: r.Layout}
+		t.fields = described[def]
 		if err := t.open(ctx, r, def, r.Query, r.Where, r.Columns); err != nil {
 			return err
 		}
@@ -241,6 +245,9 @@ func (s *source) openQuery(ctx context.Context, r *run, query string) (err error
 
 func (s *source) openTable(ctx context.Context, conn *mysqldb.Conn, whole bool) (err error) {
 	s.from, s.rows, s.bytes = s.def.SQLName(), s.def.Rows, s.def.Bytes
+	if s.fields != nil {
+		return nil
+	}
 	names, invisible := make([]string, len(s.def.Columns)), false
 	for i, c := range s.def.Columns {
 		names[i], invisible = mysqldb.QuoteName(c.Name), invisible || c.Invisible

@@ -53,13 +53,8 @@ func (p *planner) spans(ctx context.Context, r *run) ([]span, error) {
 		return one(), nil
 	}
 	if base && !filtered && r.splitCount(p.rows, p.bytes) == 1 {
-		if p.key.index == "" {
+		if !p.underrated || p.key.index == "" {
 			return one(), nil
-		}
-		// The statistics may date from before the table was filled.
-		beyond, err := p.seek(ctx, "", 2*max(minSplitRows, p.rows))
-		if beyond == nil {
-			return one(), err
 		}
 		p.blind, p.rows = true, int64(r.Readers)*minSplitRows
 	}

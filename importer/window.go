@@ -188,10 +188,8 @@ func (r *run) windowEnd(ctx context.Context, t *table) (end position, steady boo
 			return "", false, err
 		}
 		text = row[0]
-		if !r.Relaxed {
-			if err := r.lead.Exec(ctx, "ROLLBACK TO SAVEPOINT "+savepoint); err != nil {
-				return "", false, err
-			}
+		if err := r.freeTables(ctx, r.lead); err != nil {
+			return "", false, err
 		}
 	} else if c.Type == schema.SQLTimestamp {
 		text = fmt.Sprint(now)

@@ -24,8 +24,8 @@ const (
 )
 
 const (
-	// An upload holds a few chunks at once. S3 takes 10,000 of them, so a part may reach 80 GB.
-	chunkSize = 8 << 20
+	// chunkSize is how much of an upload is held at once. Azure takes 50,000 chunks, so a part may reach 200 GB.
+	chunkSize = 4 << 20
 	// smallFile is the size up to which a file goes in one request, without a chunk's memory.
 	smallFile = 256 << 10
 	// maxCopy is the most that S3 copies in one request.
@@ -35,7 +35,8 @@ const (
 // bucket is an object store. A directory there is a prefix of some key.
 type bucket struct {
 	*blob.Bucket
-	// put writes a small file.
+	// put writes a small file, and begin starts a large one.
+	begin   func(key string) (io.WriteCloser, error)
 	put     func(key string, data []byte) error
 	copying *blob.CopyOptions
 	// denied says how to give the store credentials.
@@ -50,6 +51,8 @@ const contentType = "application/octet-stream"
 func newBucket(b *blob.Bucket, denied string) *bucket {
 	return &bucket{Bucket: b, denied: denied, put: func(key string, data []byte) error {
 		return b.WriteAll(background, key, data, &blob.WriterOptions{ContentType: contentType, BufferSize: smallFile})
+	}, begin: func(key string) (io.WriteCloser, error) {
+		return b.NewWriter(background, key, &blob.WriterOptions{ContentType: contentType, BufferSize: chunkSize, MaxConcurrency: 1})
 	}}
 }
 
@@ -95,31 +98,35 @@ func (b *bucket) create(key string) (io.WriteCloser, error) { return &upload{buc
 
 // upload holds back the start of a file, and streams it once that proves large.
 type upload struct {
-	bucket *bucket
-	key    string
-	start  []byte
-	stream *blob.Writer
+	bucket  *bucket
+	key     string
+	start   []byte
+	failure error // to begin the stream, after which the start alone must not appear
+	stream  io.WriteCloser
 }
 
 func (u *upload) Write(p []byte) (n int, err error) {
+	held := 0
 	if u.stream == nil {
 		if len(u.start)+len(p) <= smallFile {
 			u.start = append(u.start, p...)
 			return len(p), nil
 		}
-		u.stream, err = u.bucket.NewWriter(background, u.key, &blob.WriterOptions{ContentType: contentType, BufferSize: chunkSize, MaxConcurrency: 1})
-		if err == nil {
-			_, err = u.stream.Write(u.start)
+		stream, err := u.bucket.begin(u.key)
+		if err != nil {
+			u.failure = u.bucket.explain(err, false)
+			return 0, u.failure
 		}
+		u.stream, p, held = stream, append(u.start, p...), len(u.start)
 	}
-	if err == nil {
-		n, err = u.stream.Write(p)
-	}
-	return n, u.bucket.explain(err, false)
+	n, err = u.stream.Write(p)
+	return max(0, n-held), u.bucket.explain(err, false)
 }
 
 func (u *upload) Close() error {
-	if u.stream == nil {
+	if u.failure != nil {
+		return u.failure
+	} else if u.stream == nil {
 		return u.bucket.explain(u.bucket.put(u.key, u.start), false)
 	}
 	return u.bucket.explain(u.stream.Close(), false)
@@ -179,7 +186,7 @@ func (b *bucket) move(from, to string, size int64, keep bool) (err error) {
 	if size <= maxCopy {
 		err = b.explain(b.Copy(background, to, from, b.copying), true)
 	} else {
-		err = b.stream(from, to)
+		err = b.stream(from, to, size)
 	}
 	if err != nil || keep {
 		return err
@@ -188,13 +195,13 @@ func (b *bucket) move(from, to string, size int64, keep bool) (err error) {
 }
 
 // stream copies through this process. If it fails, nothing appears.
-func (b *bucket) stream(from, to string) error {
+func (b *bucket) stream(from, to string, size int64) error {
 	r, _, err := b.read(from, 0, -1)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = r.Close() }()
-	return b.explain(b.Upload(background, to, r, &blob.WriterOptions{ContentType: contentType, BufferSize: chunkSize}), false)
+	return b.explain(b.Upload(background, to, r, &blob.WriterOptions{ContentType: contentType, BufferSize: max(minChunk, int(size/9000)), MaxConcurrency: 1}), false)
 }
 
 func (b *bucket) remove(key string) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -78,12 +79,20 @@ func openS3(name string, settings *Settings) (backend, error) {
 	// The library's own upload takes megabytes of buffers for any file.
 	b.put = func(key string, data []byte) error {
 		_, err := client.PutObject(background, &s3.PutObjectInput{Bucket: &name, Key: &key, Body: bytes.NewReader(data), ContentType: aws.String(contentType)})
-		if missing, ok := errors.AsType[smithy.APIError](err); ok && missing.ErrorCode() == "NoSuchBucket" {
+		if errorCode(err) == "NoSuchBucket" {
 			return errNoBucket
 		}
 		return err
 	}
+	b.begin = func(key string) (io.WriteCloser, error) { return newMultipart(client, name, key) }
 	return b, nil
+}
+
+func errorCode(err error) string {
+	if e, ok := errors.AsType[smithy.APIError](err); ok {
+		return e.ErrorCode()
+	}
+	return ""
 }
 
 // backoff begins at firstBackoff, where the SDK's own waits a second.
