@@ -2,7 +2,6 @@ package text
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"io"
 	"math/bits"
@@ -18,21 +17,7 @@ type splitter struct {
 	ascii  bool // known to be true of the needed fields of an unmarked row
 }
 
-const (
-	blockBytes  = 64
-	lows, highs = 0x0101010101010101, 0x8080808080808080
-)
-
-// locate returns a bit for each byte of block that equals char, and the OR of all its words. It has no branch to mispredict.
-func locate(block *[blockBytes]byte, char uint64) (found, all uint64) {
-	for i := 0; i < blockBytes; i += 8 {
-		word := binary.LittleEndian.Uint64(block[i:])
-		all, word = all|word, word^lows*char
-		equal := ^(word&^highs + ^uint64(highs) | word) & highs
-		found = found>>8 | equal*0x0002040810204081&(0xff<<56) // gathers the high bits
-	}
-	return found, all
-}
+const blockBytes = 64
 
 func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
@@ -53,15 +38,15 @@ func (r *Decoder) split(line []byte) (row []byte, marked bool, err error) {
 		if cap(block) < blockBytes {
 			block = append(make([]byte, 0, blockBytes), block...)
 		}
-		found, all := locate((*[blockBytes]byte)(block[:blockBytes]), delimiter)
-		if seen |= all; len(block) < blockBytes {
+		found, foreign := locate((*[blockBytes]byte)(block[:blockBytes]), delimiter)
+		if seen |= foreign; len(block) < blockBytes {
 			found &= 1<<len(block) - 1
 		}
 		for ; found != 0; found &= found - 1 {
 			starts = append(starts, at+bits.TrailingZeros64(found)+1)
 		}
 	}
-	r.ascii = seen&highs == 0
+	r.ascii = seen == 0
 	r.starts = append(starts, len(line)+1)
 	return line, false, nil
 }
