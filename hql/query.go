@@ -62,7 +62,7 @@ func (x *statement) prune(keys []*plan.Column, all []catalog.Partition, conditio
 		}
 		return row
 	}
-	conditions = slices.DeleteFunc(slices.Clone(conditions), func(e plan.Expr) bool { return !decidedBy(e, keys) })
+	conditions = slices.DeleteFunc(slices.Clone(conditions), func(e plan.Expr) bool { return !plan.DecidedBy(e, keys) })
 	if len(conditions) == 0 || len(all) < 2 {
 		for _, p := range all {
 			values = append(values, valuesOf(p))
@@ -88,19 +88,4 @@ func (x *statement) prune(keys []*plan.Column, all []catalog.Partition, conditio
 		return nil
 	})
 	return kept, values
-}
-
-// decidedBy reports whether the columns alone give e its value.
-func decidedBy(e plan.Expr, columns []*plan.Column) bool {
-	return !plan.Any(e, func(e plan.Expr) bool {
-		switch e := e.(type) {
-		case *plan.Column:
-			return !slices.Contains(columns, e)
-		case *plan.Call:
-			return e.Volatile
-		case *plan.Const:
-			return false
-		}
-		return true
-	})
 }

@@ -17,6 +17,7 @@ var defaults = map[string]string{
 	"hive.groupby.orderby.position.alias": "false",
 	"hive.groupby.position.alias":         "false",
 	"hive.orderby.position.alias":         "true",
+	"hive.support.quoted.identifiers":     "column",
 	"hive.variable.substitute":            "true",
 }
 
@@ -26,7 +27,6 @@ var fixed = map[string]string{
 	"hive.exec.default.partition.name":         "__HIVE_DEFAULT_PARTITION__",
 	"hive.int.timestamp.conversion.in.seconds": "false",
 	"hive.lazysimple.extended_boolean_literal": "false",
-	"hive.support.quoted.identifiers":          "column",
 	"parquet.column.index.access":              "false",
 }
 

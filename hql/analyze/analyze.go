@@ -31,11 +31,14 @@ type Analyzer struct {
 	Functions map[string]string
 	// GroupByPosition and OrderByPosition make an integer key stand for an item of the select list.
 	GroupByPosition, OrderByPosition bool
+	// PatternColumns makes a quoted name in a select list a regular expression over the names of columns.
+	PatternColumns bool
 	// Expanding lists the views being expanded, none of which may be used again.
 	Expanding []string
 
-	steps int
-	sizes map[plan.Expr]int
+	steps         int
+	sizes         map[plan.Expr]int
+	partitionKeys map[plan.Expr]bool
 }
 
 // context is what a query can see besides its own FROM clause.
@@ -52,11 +55,12 @@ type cteList struct {
 	tables    []syntax.CTE
 	enclosing *cteList
 	expanding []string
+	shared    map[string]sharedTable
 }
 
 func (cx context) with(tables []syntax.CTE) context {
 	if len(tables) > 0 {
-		cx.ctes = &cteList{tables: tables, enclosing: cx.ctes}
+		cx.ctes = &cteList{tables: tables, enclosing: cx.ctes, shared: map[string]sharedTable{}}
 	}
 	return cx
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/hql/udf"
 	"github.com/sqimport/sqimport/internal/suggest"
-	"github.com/sqimport/sqimport/schema"
 )
 
 func (b *binder) function(c *syntax.Call) *udf.Function {
@@ -82,6 +81,8 @@ func (b *binder) aggregate(c *syntax.Call, f *udf.Function) plan.Expr {
 		return b.cx.having.lend(c, f)
 	case b.group == nil:
 		syntax.Fail(c.Pos, "%s cannot be used in %s", c.Name, b.clause)
+	case c.Over == nil && b.over != nil && isNeighbour(c.Name):
+		c = &syntax.Call{Pos: c.Pos, Name: c.Name, Args: c.Args, Over: b.over}
 	case c.Over == nil && f.Kind == udf.Window:
 		syntax.Fail(c.Pos, "%s needs OVER", c.Name)
 	}
@@ -102,12 +103,14 @@ func (b *binder) aggregate(c *syntax.Call, f *udf.Function) plan.Expr {
 		}
 		return f.Apply(call)
 	}
-	call, over := b.arguments(c), b.window(c.Over, f)
+	inside := b.in(b.scope)
+	inside.over = c.Over
+	call, over := inside.arguments(c), b.window(c.Over, f)
 	// Aggregates inside the arguments belong to GROUP BY; only those that f itself makes are windowed.
 	inner := map[plan.Expr]bool{}
 	for _, arg := range call.Args {
 		plan.Any(arg, func(e plan.Expr) bool {
-			if inner[e] = true; plan.IsWindow(e) {
+			if inner[e] = true; plan.IsWindow(e) && !isNeighbour(e.(*plan.Aggregate).Name) {
 				syntax.Fail(c.Pos, "a window function cannot hold another; use a subquery")
 			}
 			return false
@@ -136,47 +139,4 @@ func (b *binder) lend(c *syntax.Call, f *udf.Function) plan.Expr {
 		b.group.lent = append(b.group.lent, plan.Definition{Column: column, Value: e})
 		return column
 	})
-}
-
-func (b *binder) window(written *syntax.Window, f *udf.Function) *plan.Window {
-	b = b.in(cmp.Or(b.windowScope, b.scope))
-	w := *written
-	for depth := 0; w.Base != ""; depth++ {
-		base := b.windows[w.Base]
-		if base == nil || depth > len(b.windows) {
-			syntax.Fail(w.Pos, "no WINDOW clause defines %s", w.Base)
-		}
-		if w.PartitionBy == nil {
-			w.PartitionBy = base.PartitionBy
-		}
-		if w.OrderBy == nil {
-			w.OrderBy = base.OrderBy
-		}
-		w.Base, w.Frame = base.Base, cmp.Or(w.Frame, base.Frame)
-	}
-	over := &plan.Window{PartitionBy: b.exprs(w.PartitionBy), OrderBy: b.orderBy(w.OrderBy, nil), Frame: w.Frame}
-	if f.Kind == udf.Window && !f.Framed {
-		over.Frame = nil
-	}
-	if frame := over.Frame; frame != nil && frame.Range && (measured(frame.Start) || measured(frame.End)) {
-		b.measureRange(w.Pos, over)
-	}
-	return over
-}
-
-func measured(bound int64) bool { return bound != 0 && max(bound, -bound) != syntax.Unbounded }
-
-// measureRange prepares the key of a RANGE frame that has a distance.
-func (b *binder) measureRange(at syntax.Pos, w *plan.Window) {
-	if len(w.OrderBy) == 0 { // all rows are peers
-		w.Frame = nil
-		return
-	}
-	key := &w.OrderBy[0].Expr
-	switch kind := (*key).Type().Kind; {
-	case len(w.OrderBy) > 1 || !kind.IsNumeric() && kind != schema.Date && kind != schema.Timestamp:
-		syntax.Fail(at, "a RANGE with a distance needs one ORDER BY key that is a number, date or timestamp")
-	case kind.IsInteger():
-		*key = udf.Cast(at, *key, schema.Of(schema.BigInt))
-	}
 }

@@ -21,6 +21,8 @@ type binder struct {
 	windows map[string]*syntax.Window
 	// windowScope adds the aliases of earlier items, which OVER may use.
 	windowScope *scope
+	// over is the window whose arguments are being bound. A lag or lead among them shares it.
+	over *syntax.Window
 }
 
 func (a *Analyzer) binder(s *scope, cx context, clause string) *binder {

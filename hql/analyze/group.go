@@ -123,7 +123,9 @@ func (g *grouping) apply(r *relation, at syntax.Pos, exprs []*plan.Expr) {
 		}
 		*e = rewritten[*e]
 	}
-	r.node = node
+	if r.node = node; node.Keys == nil {
+		udf.CountNullTuples(node.Aggregates)
+	}
 }
 
 // replace returns the column of node that holds e, or nil if e must be computed from its operands.

@@ -21,7 +21,7 @@ func literal(l *syntax.Literal) plan.Expr {
 	case syntax.Date:
 		return parsed(l, l.Text, schema.Of(schema.Date))
 	case syntax.Timestamp:
-		if _, err := value.ParseTimestamp([]byte(strings.TrimSpace(l.Text))); err != nil {
+		if _, err := value.ParseLenientTimestamp([]byte(strings.TrimSpace(l.Text))); err != nil {
 			syntax.Fail(l.Pos, "%q: %v", l.Text, err)
 		}
 		return parsed(l, l.Text, schema.Of(schema.Timestamp))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/hql/syntax"
@@ -17,6 +19,9 @@ import (
 func (a *Analyzer) selectQuery(s *syntax.Select, q *syntax.Query, cx context) *plan.Query {
 	r := a.source(s.From, cx)
 	r.filter(a.binder(r.scope, cx, "WHERE").condition(s.Where))
+	if cx.outer == nil {
+		r.node = indexJoins(r.node, nil)
+	}
 
 	b := a.binder(r.scope, cx, "")
 	b.windows, b.group = s.Windows, &grouping{input: r.scope, positions: map[plan.Expr]syntax.Pos{}}
@@ -30,6 +35,9 @@ func (a *Analyzer) selectQuery(s *syntax.Select, q *syntax.Query, cx context) *p
 	having := b.in(b.group.withoutKeyNames(aliases)).condition(s.Having)
 	order := b.in(aliases).orderBy(q.OrderBy, result.Outputs)
 	b.in(aliases).exprs(q.DistributeBy)
+	if q.OrderBy == nil && q.Limit != nil && !s.Distinct {
+		order = windowOrder(result.Outputs)
+	}
 
 	later := slices.Concat(pointers(result.Outputs), orderPointers(order))
 	if having != nil {
@@ -47,6 +55,7 @@ func (a *Analyzer) selectQuery(s *syntax.Select, q *syntax.Query, cx context) *p
 		syntax.Fail(s.Having.Position(), "HAVING cannot use a window function")
 	}
 	r.filter(having)
+	r.defineInnerWindows(slices.Concat(pointers(result.Outputs), orderPointers(order)))
 
 	if s.Distinct {
 		distinct := &grouping{input: r.scope, positions: b.group.positions, keys: slices.Clone(result.Outputs), distinct: true}
@@ -114,13 +123,16 @@ func (b *binder) selectList(r *relation, s *syntax.Select) *plan.Query {
 		b.windowScope = &scope{fields: r.scope.fields, next: earlier}
 	}
 	for _, item := range s.Items {
-		if star, ok := item.Expr.(*syntax.Star); ok {
-			for _, f := range b.star(star) {
+		if fields := b.expansion(item.Expr); fields != nil {
+			for _, f := range fields {
 				q.Outputs, q.Names = append(q.Outputs, f.value), append(q.Names, f.name)
 			}
 			continue
 		}
 		name := fmt.Sprint("_c", len(q.Names))
+		for slices.Contains(q.Names, name) {
+			name += "_1"
+		}
 		switch e := item.Expr.(type) {
 		case *syntax.Name:
 			name = e.Name
@@ -134,6 +146,30 @@ func (b *binder) selectList(r *relation, s *syntax.Select) *plan.Query {
 		}
 	}
 	return q
+}
+
+// expansion returns the columns that an item stands for if it is * or a pattern, and otherwise nil.
+func (b *binder) expansion(item syntax.Expr) []field {
+	var table, pattern string
+	switch e := item.(type) {
+	case *syntax.Star:
+		return b.star(e)
+	case *syntax.Name:
+		pattern = e.Name
+	case *syntax.Field:
+		if of, ok := e.Of.(*syntax.Name); ok && b.scope.hasTable(of.Name) {
+			table, pattern = of.Name, e.Name
+		}
+	}
+	if !b.PatternColumns || !strings.ContainsFunc(pattern, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		return nil
+	}
+	at := item.Position()
+	fields := slices.DeleteFunc(b.star(&syntax.Star{Pos: at, Table: table}), func(f field) bool { return !udf.MatchesWhole(at, f.name, pattern) })
+	if len(fields) == 0 {
+		syntax.Fail(at, "no column matches the pattern %s", pattern)
+	}
+	return fields
 }
 
 // tableFunctionItem allows aggregates over all rows in the arguments, as in explode(ngrams(...)).
@@ -175,7 +211,7 @@ func (b *binder) orderBy(keys []syntax.Order, items []plan.Expr) []plan.Order {
 			e = b.expr(key.Expr)
 		}
 		if _, constant := e.(*plan.Const); !constant {
-			order = append(order, plan.Order{Expr: e, Descending: key.Descending, NullsFirst: key.NullsFirst})
+			order = append(order, plan.Order{Expr: udf.OrderKey(e), Descending: key.Descending, NullsFirst: key.NullsFirst})
 		}
 	}
 	return order

@@ -44,12 +44,7 @@ func rename(at syntax.Pos, names, aliases []string) {
 func (a *Analyzer) table(name syntax.TableName, cx context) *plan.Query {
 	for list := cx.ctes; list != nil && name.Database == ""; list = list.enclosing {
 		if i := slices.IndexFunc(list.tables, func(t syntax.CTE) bool { return t.Name == name.Name }); i >= 0 {
-			if slices.Contains(list.expanding, name.Name) {
-				syntax.Fail(name.Pos, "%s is defined by itself, and Hive has no recursive queries", name.Name)
-			}
-			list.expanding = append(list.expanding, name.Name)
-			defer func() { list.expanding = list.expanding[:len(list.expanding)-1] }()
-			return a.query(list.tables[i].Query, context{database: cx.database, ctes: list})
+			return a.cte(name, list.tables[i].Query, context{database: cx.database, ctes: list})
 		}
 	}
 	e, err := a.Lookup(cmp.Or(name.Database, cx.database), name.Name)
@@ -67,6 +62,12 @@ func (a *Analyzer) scan(e *catalog.Entry) *plan.Query {
 		scan.Columns, q.Names = append(scan.Columns, &plan.Column{Name: c.Name, Of: c.Type}), append(q.Names, c.Name)
 	}
 	q.Outputs = plan.Exprs(scan.Columns)
+	if a.partitionKeys == nil {
+		a.partitionKeys = map[plan.Expr]bool{}
+	}
+	for _, key := range scan.Columns[len(e.Table.Columns):] {
+		a.partitionKeys[key] = true
+	}
 	a.Scanned(scan, e)
 	return q
 }

@@ -39,10 +39,13 @@ func (e *Engine) register(f *lower.Function) *function {
 				parameters = append(parameters, arg.Type())
 			}
 		}
-		if f.Kernel != nil {
+		switch {
+		case f.Kernel != nil:
 			e.registerScalar(f, parameters)
-		} else {
-			e.registerAggregate(f, parameters)
+		case f.Accumulate != nil:
+			e.registerAggregate(f, parameters, useAccumulators)
+		default:
+			e.registerAggregate(f, []schema.Type{f.Result}, useWideSum)
 		}
 	}
 	return &function{Function: f}
@@ -65,7 +68,7 @@ func (e *Engine) registerScalar(f *lower.Function, parameters []schema.Type) {
 	C.duckdb_register_scalar_function(e.connection, s)
 }
 
-func (e *Engine) registerAggregate(f *lower.Function, parameters []schema.Type) {
+func (e *Engine) registerAggregate(f *lower.Function, parameters []schema.Type, setCallbacks func(C.ref)) {
 	a := C.duckdb_create_aggregate_function()
 	defer C.duckdb_destroy_aggregate_function(&a)
 	withCString(f.Symbol, func(name *C.char) { C.duckdb_aggregate_function_set_name(a, name) })
@@ -75,9 +78,13 @@ func (e *Engine) registerAggregate(f *lower.Function, parameters []schema.Type) 
 	withType(f.Result, func(t C.ref) { C.duckdb_aggregate_function_set_return_type(a, t) })
 	C.duckdb_aggregate_function_set_special_handling(a)
 	C.duckdb_aggregate_function_set_extra_info(a, C.uintptr_t(e.self), nil)
+	setCallbacks(a)
+	C.duckdb_register_aggregate_function(e.connection, a)
+}
+
+func useAccumulators(a C.ref) {
 	C.duckdb_aggregate_function_set_functions(a, C.hqlStateSize, C.hqlStateInit, C.hqlUpdate, C.hqlCombine, C.hqlFinalize)
 	C.duckdb_aggregate_function_set_destructor(a, C.hqlDestroy)
-	C.duckdb_register_aggregate_function(e.connection, a)
 }
 
 func engineOf(handle C.uintptr_t) *Engine { return cgo.Handle(handle).Value().(*Engine) }
@@ -152,12 +159,6 @@ func guardAggregate(info C.ref, body func(e *Engine) error) {
 	e := engineOf(C.duckdb_aggregate_function_get_extra_info(info))
 	e.guard(func(message *C.char) { C.duckdb_aggregate_function_set_error(info, message) }, func() error { return body(e) })
 }
-
-//export hqlStateSize
-func hqlStateSize(C.ref) C.idx_t { return C.sizeof_uintptr_t }
-
-//export hqlStateInit
-func hqlStateInit(_ C.ref, state *C.uintptr_t) { *state = 0 }
 
 //export hqlUpdate
 func hqlUpdate(info, input C.ref, states **C.uintptr_t) {

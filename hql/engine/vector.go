@@ -79,7 +79,7 @@ func readRange(v *batch.Vector, vector C.ref, from, end int) {
 	v.Resize(at + end - from)
 	nulls := v.Nulls[at:]
 	clear(nulls)
-	if valid := validity(vector, end); valid != nil {
+	if valid := validity(vector, end); valid != nil && slices.ContainsFunc(valid[from>>6:], func(word uint64) bool { return ^word != 0 }) {
 		for i := range nulls {
 			nulls[i] = valid[(from+i)>>6]>>((from+i)&63)&1 == 0
 		}
@@ -150,7 +150,9 @@ func write(vector C.ref, at int, v *batch.Vector) {
 	if at == end {
 		return
 	}
-	writeNulls(vector, at, v.Nulls)
+	if v.HasNulls() || validity(vector, end) != nil {
+		writeNulls(vector, at, v.Nulls)
+	}
 	switch v.Class {
 	case batch.Ints:
 		switch v.Type.Kind {

@@ -39,9 +39,14 @@ func (l *lowerer) aggregate(a *plan.Aggregate) {
 		distinct = "DISTINCT "
 	}
 	l.write("CAST(")
-	if a.SQL == "" {
+	switch {
+	case a.Name == plan.WideSum:
+		f := &Function{Symbol: fmt.Sprint("hql_sum_", a.Result.Scale), Result: a.Result}
+		l.program.Functions = append(l.program.Functions, f)
+		l.template(f.Symbol+"($D$1)", distinct, a.Args, a.Result)
+	case a.SQL == "":
 		l.function(a.Name, distinct, &Function{Args: a.Args, Result: a.Result, Accumulate: a.Accumulate})
-	} else {
+	default:
 		l.template(a.SQL, distinct, a.Args, a.Result)
 	}
 	if a.Over != nil {

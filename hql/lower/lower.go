@@ -29,6 +29,7 @@ type Program struct {
 
 // Function is a Go function that SQL calls by Symbol, with its index in Program.Functions and then
 // its arguments that are not constants. Functions whose DuckDB types agree share a symbol.
+// One without Kernel or Accumulate is plan.WideSum, which takes no index.
 type Function struct {
 	Symbol     string
 	Args       []plan.Expr
@@ -40,14 +41,18 @@ type Function struct {
 
 // Lower returns the program of a query.
 func Lower(q *plan.Query) *Program {
-	l := &lowerer{program: &Program{Columns: q.Columns()}, names: map[*plan.Column]string{}, functions: map[string]int{}}
+	l := &lowerer{Builder: &strings.Builder{}, program: &Program{Columns: q.Columns()}, names: map[*plan.Column]string{}, functions: map[string]int{}}
 	l.query(q, nil)
-	l.program.SQL = l.String()
+	if l.program.SQL = l.String(); l.with != nil {
+		l.program.SQL = "WITH " + strings.Join(l.with, ", ") + " " + l.String()
+	}
 	return l.program
 }
 
 type lowerer struct {
-	strings.Builder
+	*strings.Builder
+	commons   []*plan.Common
+	with      []string // the definition of each of commons
 	program   *Program
 	names     map[*plan.Column]string
 	functions map[string]int
@@ -142,6 +147,8 @@ func (l *lowerer) node(n plan.Node) {
 		l.unnest(n)
 	case *plan.Sort:
 		l.sorted(n)
+	case *plan.Reuse:
+		l.reuse(n)
 	case *plan.SetOperation:
 		for i, branch := range n.Branches {
 			if i > 0 {
@@ -154,6 +161,23 @@ func (l *lowerer) node(n plan.Node) {
 			l.write(")")
 		}
 	}
+}
+
+func (l *lowerer) reuse(r *plan.Reuse) {
+	if r.Of.Uses == 1 {
+		l.query(r.Of.Query, r.Columns)
+		return
+	}
+	if !slices.Contains(l.commons, r.Of) {
+		enclosing := l.Builder
+		l.Builder = &strings.Builder{}
+		l.query(r.Of.Query, r.Columns)
+		l.with = append(l.with, fmt.Sprintf("w%d AS MATERIALIZED (%s)", len(l.commons), l))
+		l.commons, l.Builder = append(l.commons, r.Of), enclosing
+	}
+	fmt.Fprintf(l, "FROM w%d w(", slices.Index(l.commons, r.Of))
+	l.columns(r.Columns)
+	l.write(")")
 }
 
 func (l *lowerer) definitions(definitions []plan.Definition) {
@@ -220,7 +244,7 @@ func (l *lowerer) sorted(s *plan.Sort) {
 	l.orderBy(s.OrderBy)
 	if s.Limit != nil {
 		const most = 1 << 61 // DuckDB refuses larger ones
-		fmt.Fprintf(&l.Builder, " LIMIT %d OFFSET %d", min(s.Limit.Count, most), min(s.Limit.Offset, most))
+		fmt.Fprintf(l, " LIMIT %d OFFSET %d", min(s.Limit.Count, most), min(s.Limit.Offset, most))
 	}
 }
 

@@ -74,6 +74,8 @@ func collect(n Node, known []Expr, found map[*Scan][]Expr) {
 		if n.Sets != nil {
 			known = nil
 		}
+	case *Reuse:
+		known = nil
 	case *Sort:
 		if n.Limit != nil {
 			known = nil
@@ -82,4 +84,19 @@ func collect(n Node, known []Expr, found map[*Scan][]Expr) {
 	for _, input := range inputs {
 		collect(input, known, found)
 	}
+}
+
+// DecidedBy reports whether the columns alone give e its value.
+func DecidedBy(e Expr, columns []*Column) bool {
+	return !Any(e, func(e Expr) bool {
+		switch e := e.(type) {
+		case *Column:
+			return !slices.Contains(columns, e)
+		case *Call:
+			return e.Volatile
+		case *Const:
+			return false
+		}
+		return true
+	})
 }

@@ -50,6 +50,10 @@ type Aggregate struct {
 	Over       *Window
 }
 
+// WideSum names the one Aggregate that has neither SQL nor Accumulate, because the engine holds it: the sum
+// of a DECIMAL of more than 18 digits, which is NULL where DuckDB's would fail.
+const WideSum = "wide_sum"
+
 // Window says which rows a window function sees.
 type Window struct {
 	PartitionBy []Expr

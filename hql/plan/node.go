@@ -2,6 +2,7 @@ package plan
 
 import (
 	"io"
+	"slices"
 
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/internal/batch"
@@ -25,7 +26,7 @@ func (q *Query) Columns() []schema.Column {
 	return columns
 }
 
-// Node makes rows. Every node but Group and SetOperation passes on all the columns of its inputs; the engine drops the unused ones.
+// Node makes rows. Every node but Group, Reuse and SetOperation passes on all the columns of its inputs; the engine drops the unused ones.
 type Node interface{ node() }
 
 type (
@@ -89,6 +90,12 @@ type (
 		Limit   *syntax.Limit
 	}
 
+	// Reuse gives the rows of a common query under columns of its own.
+	Reuse struct {
+		Of      *Common
+		Columns []*Column
+	}
+
 	// SetOperation is UNION, INTERSECT or EXCEPT over branches whose outputs have the types of Columns.
 	SetOperation struct {
 		Operator string
@@ -107,7 +114,24 @@ func (*Join) node()         {}
 func (*Group) node()        {}
 func (*Unnest) node()       {}
 func (*Sort) node()         {}
+func (*Reuse) node()        {}
 func (*SetOperation) node() {}
+
+// Common is a query that is computed once, however often it is used. It has no columns of enclosing queries.
+type Common struct {
+	Query *Query
+	Uses  int
+}
+
+// Use returns one more use of the query.
+func (c *Common) Use() *Query {
+	c.Uses++
+	node := &Reuse{Of: c}
+	for i, output := range c.Query.Outputs {
+		node.Columns = append(node.Columns, &Column{Name: c.Query.Names[i], Of: output.Type()})
+	}
+	return &Query{Node: node, Outputs: Exprs(node.Columns), Names: slices.Clone(c.Query.Names)}
+}
 
 // Definition gives a column its value.
 type Definition struct {
@@ -190,12 +214,50 @@ func Parts(n Node) (inputs []Node, exprs []Expr) {
 		return []Node{n.Input}, []Expr{n.Array}
 	case *Sort:
 		return []Node{n.Input}, nil
+	case *Reuse:
+		return []Node{n.Of.Query.Node}, nil
 	case *SetOperation:
 		for _, branch := range n.Branches {
 			inputs = append(inputs, branch.Node)
 		}
 	}
 	return inputs, nil
+}
+
+// ColumnsOf returns the columns that a node has.
+func ColumnsOf(n Node) (columns []*Column) {
+	var added []Definition
+	switch n := n.(type) {
+	case *Scan:
+		return slices.Clone(n.Columns)
+	case *Values:
+		return slices.Clone(n.Columns)
+	case *Reuse:
+		return slices.Clone(n.Columns)
+	case *SetOperation:
+		return slices.Clone(n.Columns)
+	case *Join:
+		if columns = ColumnsOf(n.Left); n.Kind == syntax.Semi {
+			return columns
+		}
+		return append(columns, ColumnsOf(n.Right)...)
+	case *Filter:
+		return ColumnsOf(n.Input)
+	case *Sort:
+		return ColumnsOf(n.Input)
+	case *Unnest:
+		if columns = append(ColumnsOf(n.Input), n.Element); n.Position != nil {
+			columns = append(columns, n.Position)
+		}
+	case *Project:
+		columns, added = ColumnsOf(n.Input), n.Added
+	case *Group:
+		columns, added = slices.Clone(n.Keys), n.Aggregates
+	}
+	for _, d := range added {
+		columns = append(columns, d.Column)
+	}
+	return columns
 }
 
 // NewValues returns a node of the rows. Constants are scanned from memory, which keeps a long list out of the SQL.

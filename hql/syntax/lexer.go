@@ -1,8 +1,11 @@
 package syntax
 
 import (
+	"encoding/hex"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -54,6 +57,11 @@ func scan(s string, i int, previous token) (kind tokenKind, text string, end int
 		}
 		return tokenString, unescape(s[i+1 : end-1]), end
 	}
+	if c == '_' {
+		if text, end, ok := charsetLiteral(s, i); ok {
+			return tokenString, text, end
+		}
+	}
 	afterName := int(previous.end) == i && (previous.kind == tokenWord || previous.kind == tokenQuotedName)
 	if isDigit(c) || c == '.' && !afterName {
 		if end := numberEnd(s, i); end > i {
@@ -78,6 +86,32 @@ func scan(s string, i int, previous token) (kind tokenKind, text string, end int
 	r, _ := utf8.DecodeRuneInString(s[i:])
 	Fail(Pos(i), "unexpected character %q; put a name that holds it between backticks", r)
 	return
+}
+
+var charsetPrefix = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?i)_(utf-?8|iso-8859-1|latin1|(?:us-)?ascii)\s+(?:0x((?:[0-9a-f]{2})+)\b|['"])`)
+})
+
+// charsetLiteral reads a string such as _UTF-8 0xC3A9 or _latin1 'text', whose bytes are in a named character set.
+func charsetLiteral(s string, i int) (text string, end int, ok bool) {
+	match := charsetPrefix().FindStringSubmatch(s[i:])
+	if match == nil {
+		return "", 0, false
+	}
+	end = i + len(match[0])
+	raw, _ := hex.DecodeString(match[2])
+	if match[2] == "" {
+		_, text, end = scan(s, end-1, token{})
+		raw = []byte(text)
+	}
+	if !strings.HasSuffix(match[1], "1") {
+		return strings.ToValidUTF8(string(raw), "\ufffd"), end, true
+	}
+	runes := make([]rune, len(raw))
+	for i, b := range raw {
+		runes[i] = rune(b)
+	}
+	return string(runes), end, true
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -279,8 +279,12 @@ func (p *parser) source() Source {
 
 func (p *parser) lateralViews(of Source) Source {
 	defer p.restore(p.depth)
-	for at := p.pos(); p.accept("lateral view"); at = p.pos() {
+	for at := p.pos(); p.sees(", lateral table") || p.accept("lateral view"); at = p.pos() {
 		p.descend()
+		if p.accept(", lateral table") {
+			of = p.lateralTable(at, of)
+			continue
+		}
 		v := &LateralView{Pos: at, Of: of, Outer: p.accept("outer")}
 		var ok bool
 		if v.Call, ok = p.primary().(*Call); !ok {
@@ -292,6 +296,19 @@ func (p *parser) lateralViews(of Source) Source {
 		of = v
 	}
 	return of
+}
+
+// lateralTable reads (VALUES ...) AS alias(columns), which is a lateral view of those rows.
+func (p *parser) lateralTable(at Pos, of Source) Source {
+	p.expect("( values")
+	rows := list(p, func() Expr { return call(at, "struct", enclosed(p, p.expr)...) })
+	p.expect(")")
+	p.accept("as")
+	v := &LateralView{Pos: at, Of: of, Call: call(at, "inline", call(at, "array", rows...)), Alias: p.name()}
+	if p.sees("(") {
+		v.Columns = enclosed(p, p.name)
+	}
+	return v
 }
 
 func (p *parser) table() Source {

@@ -2,6 +2,7 @@ package udf
 
 import (
 	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/value"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -17,7 +18,7 @@ func aggregateFunctions() []Function {
 		{Names: "sum", Signatures: number, Help: "The sum.", Bind: sum},
 		{Names: "avg", Signatures: number, Help: "The mean.", Bind: average},
 		{Names: "min", Signatures: "any", Help: "The smallest value.", Bind: func(c *Call) plan.Expr { return c.returns(c.typeOf(0)).aggregate("min($1)") }},
-		{Names: "max", Signatures: "any", Help: "The largest value.", Bind: func(c *Call) plan.Expr { return c.returns(c.typeOf(0)).aggregate("max($1)") }},
+		{Names: "max", Signatures: "any", Help: "The largest value.", Bind: largest},
 		{Names: "collect_list", Signatures: "any", Help: "An array of the values that are not NULL.", Bind: collect},
 		{Names: "collect_set", Signatures: "any", Help: "An array of the distinct values that are not NULL.", Bind: func(c *Call) plan.Expr {
 			c.Distinct = true
@@ -74,6 +75,22 @@ func count(c *Call) plan.Expr {
 	return c.aggregate("count($Drow($*)) FILTER (WHERE " + placeholders(1, len(c.Args), " IS NOT NULL AND ") + " IS NOT NULL)")
 }
 
+// CountNullTuples gives the aggregates of a query without GROUP BY a quirk of Hive's optimizer: if there are
+// several and all are count(DISTINCT ...), those with several arguments also count the tuples that hold a NULL.
+func CountNullTuples(aggregates []plan.Definition) {
+	for _, d := range aggregates {
+		if a := d.Value.(*plan.Aggregate); a.Name != "count" || !a.Distinct || len(aggregates) < 2 {
+			return
+		}
+	}
+	for i, d := range aggregates {
+		if a := *d.Value.(*plan.Aggregate); len(a.Args) > 1 {
+			a.SQL = "count($Drow($*))"
+			aggregates[i].Value = &a
+		}
+	}
+}
+
 // summands converts what sum and avg read as doubles.
 func (c *Call) summands() schema.Type {
 	switch k := c.kind(0); {
@@ -99,11 +116,21 @@ func sum(c *Call) plan.Expr {
 	if t.Kind == schema.Double {
 		return c.returns(t).aggregate("sum($D$1)")
 	}
-	exact := c.returns(schema.DecimalOf(schema.MaxPrecision, t.Scale)).aggregate("sum($D$1)")
+	exact := c.exactSum()
 	if t.Kind == schema.Decimal {
 		return Cast(c.Pos, exact, schema.DecimalOf(min(t.Precision+10, schema.MaxPrecision), t.Scale))
 	}
 	return c.then("wrap", bigintType, exact).rows(func(r *Row) { r.setInt(int64(r.decimal(0).Lo)) })
+}
+
+// exactSum adds integers or decimals into 38 digits, and is NULL if they do not hold the total.
+func (c *Call) exactSum() plan.Expr {
+	if c.returns(schema.DecimalOf(schema.MaxPrecision, c.typeOf(0).Scale)); batch.ClassOf(c.typeOf(0)) == batch.Wide {
+		c.Name = plan.WideSum
+		return c.aggregate("")
+	}
+	c.Name = "sum"
+	return c.aggregate("sum($D$1)")
 }
 
 func average(c *Call) plan.Expr {
@@ -113,8 +140,7 @@ func average(c *Call) plan.Expr {
 	}
 	whole := t.Precision - t.Scale
 	scale := min(t.Scale+4, schema.MaxPrecision-whole)
-	c.Name = "sum"
-	total := c.returns(schema.DecimalOf(schema.MaxPrecision, t.Scale)).aggregate("sum($D$1)")
+	total := c.exactSum()
 	c.Name = "count"
 	rows := c.returns(bigintType).aggregate("count($D$1)")
 	return c.then("avg", schema.DecimalOf(whole+scale, scale), total, rows).rows(decimalOperator("/", t.Scale, 0))

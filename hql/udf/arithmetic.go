@@ -83,14 +83,15 @@ func arithmetic(c *Call) plan.Expr {
 	return c.vectors("$1 "+c.Name+" $2", eachRow(c.Name, floatOperator(c.Name), false))
 }
 
-// wrappingOperator does +, - and * in Go, because DuckDB fails on overflow.
+// wrappingOperator does +, - and * in Go, because DuckDB fails on overflow. It also serves for narrow decimals.
 func wrappingOperator(operator byte) plan.Kernel {
 	return func(args []plan.Input, rows int, out *batch.Vector) error {
 		a, b := args[0], args[1]
 		out.Resize(rows)
-		unused := (64 - out.Type.Kind.Bits()) & 63
-		for i := range out.Ints {
-			x, y := a.Ints[i&a.Mask], b.Ints[i&b.Mask]
+		unused := (64 - min(out.Type.Kind, schema.BigInt).Bits()) & 63
+		xs, ys, results := a.Ints, b.Ints, out.Ints
+		for i := range results {
+			x, y := xs[i&a.Mask], ys[i&b.Mask]
 			switch operator {
 			case '+':
 				x += y
@@ -99,9 +100,22 @@ func wrappingOperator(operator byte) plan.Kernel {
 			default:
 				x *= y
 			}
-			out.Ints[i], out.Nulls[i] = x<<unused>>unused, a.Nulls[i&a.Mask] || b.Nulls[i&b.Mask]
+			results[i] = x << unused >> unused
 		}
+		mergeNulls(out, a, b)
 		return nil
+	}
+}
+
+// mergeNulls makes out NULL where an operand is.
+func mergeNulls(out *batch.Vector, operands ...plan.Input) {
+	clear(out.Nulls)
+	for _, operand := range operands {
+		if operand.HasNulls() {
+			for i := range out.Nulls {
+				out.Nulls[i] = out.Nulls[i] || operand.Nulls[i&operand.Mask]
+			}
+		}
 	}
 }
 

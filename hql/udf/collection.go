@@ -30,9 +30,7 @@ func collectionFunctions() []Function {
 		}},
 		{Names: "array_contains", Signatures: "array, any -> boolean", Help: "Whether an array holds a value. Never NULL.", Bind: arrayContains},
 		{Names: "sort_array_by", Signatures: "array, text, text...", Help: "An array of structs in the order of the named members, and then an optional ASC or DESC.", Bind: sortArrayBy},
-		{Names: "sort_array", Signatures: "array", Help: "An array in ascending order.", Bind: func(c *Call) plan.Expr {
-			return c.returns(c.typeOf(0)).sql("list_sort($1, 'ASC', 'NULLS FIRST')")
-		}},
+		{Names: "sort_array", Signatures: "array", Help: "An array in ascending order.", Bind: sortArray},
 	}
 }
 

@@ -1,13 +1,11 @@
 package udf
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/plan"
-	"github.com/sqimport/sqimport/internal/batch"
+	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -54,6 +52,7 @@ func connective(separator string) func(*Call) plan.Expr {
 func comparison(template string, less, equal, greater bool) func(*Call) plan.Expr {
 	return func(c *Call) plan.Expr {
 		c.Args = Comparable(c.Pos, c.Name, c.Args...)
+		c.Args[0], c.Args[1] = OrderKey(c.Args[0]), OrderKey(c.Args[1])
 		return c.vectors(template, eachRow(c.Name, func(r *Row) {
 			a, i := r.entry(0)
 			b, j := r.entry(1)
@@ -116,31 +115,9 @@ func extreme(sign int) func(*Call) plan.Expr {
 	}
 }
 
-// Compare orders entries of two vectors of one type, with NULL first and NaN last.
-func Compare(a *batch.Vector, i int, b *batch.Vector, j int) int {
-	if a.Nulls[i] || b.Nulls[j] {
-		return int(boolInt(b.Nulls[j]) - boolInt(a.Nulls[i]))
-	}
-	switch a.Class {
-	case batch.Ints:
-		return cmp.Compare(a.Ints[i], b.Ints[j])
-	case batch.Floats:
-		return cmp.Compare(-b.Floats[j], -a.Floats[i])
-	case batch.Wide:
-		return cmp.Or(cmp.Compare(a.Wide[i].Hi, b.Wide[j].Hi), cmp.Compare(a.Wide[i].Lo, b.Wide[j].Lo))
-	case batch.Bytes:
-		return bytes.Compare(a.BytesAt(i), b.BytesAt(j))
-	}
-	endA, endB := i+1, j+1
-	if a.Class == batch.List {
-		i, j, endA, endB = a.Offsets[i], b.Offsets[j], a.Offsets[i+1], b.Offsets[j+1]
-	}
-	for ; i < endA && j < endB; i, j = i+1, j+1 {
-		for c := range a.Children {
-			if order := Compare(&a.Children[c], i, &b.Children[c], j); order != 0 {
-				return order
-			}
-		}
-	}
-	return cmp.Compare(endA-i, endB-j)
+// MatchesWhole reports whether all of a name matches a Java regular expression.
+func MatchesWhole(at syntax.Pos, name, pattern string) bool {
+	re, err := compileJava("^(?:" + pattern + ")$")
+	syntax.Check(at, err)
+	return new(Row).matches(re, name)
 }

@@ -106,14 +106,14 @@ func decimalArithmetic(c *Call) plan.Expr {
 	a, b := operandDecimal(c.Args[0]), operandDecimal(c.Args[1])
 	precision, scale := decimalResult(c.Name, a, b)
 	c.Result = boundedDecimal(precision, scale)
-	template := ""
-	if precision <= batch.MaxNarrowPrecision && (c.Name == "+" || c.Name == "-" || c.Name == "*") {
-		// The result is exact in 64 bits. On wider numbers Go is faster than DuckDB.
-		if template = "CAST($1 " + c.Name + " $2 AS $T)"; c.Name != "*" {
-			a, b = c.Result, c.Result
-		}
+	if precision > batch.MaxNarrowPrecision || c.Name != "+" && c.Name != "-" && c.Name != "*" {
+		return c.convert(a, 0).convert(b, 1).vectors("", decimalKernel(c.Name, a.Scale, b.Scale, c.Result.Scale))
 	}
-	return c.convert(a, 0).convert(b, 1).vectors(template, decimalKernel(c.Name, a.Scale, b.Scale, c.Result.Scale))
+	// The result is exact in 64 bits, where DuckDB would go through 128.
+	if c.Name != "*" {
+		a, b = c.Result, c.Result
+	}
+	return c.convert(a, 0).convert(b, 1).vectors("", wrappingOperator(c.Name[0]))
 }
 
 func decimalOperator(operator string, scaleA, scaleB int) func(*Row) {

@@ -2,6 +2,7 @@ package udf
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/internal/batch"
@@ -85,6 +86,9 @@ func decimalKernel(operator string, scaleA, scaleB, scale int) plan.Kernel {
 	return func(args []plan.Input, rows int, out *batch.Vector) error {
 		x, y, precision := args[0], args[1], out.Type.Precision
 		out.Resize(rows)
+		if operator == "*" && scale == scaleA+scaleB && multiplyAll(x, y, out) {
+			return nil
+		}
 		clear(out.Nulls)
 		r := &Row{args: args}
 		for i := range rows {
@@ -116,4 +120,38 @@ func decimalKernel(operator string, scaleA, scaleB, scale int) plan.Kernel {
 		}
 		return nil
 	}
+}
+
+// words returns a DECIMAL's entries as 64-bit words, and how far to shift an index to reach its entry's low word.
+func words(v *batch.Vector) (all []int64, shift int) {
+	if v.Class == batch.Wide {
+		return unsafe.Slice((*int64)(unsafe.Pointer(&v.Wide[0])), 2*len(v.Wide)), 1
+	}
+	return v.Ints, 0
+}
+
+// multiplyAll is the usual case of a wide product: no rounding, and small operands whose product has 38 digits
+// at most. A narrower result has room for any product. It reports false if an operand is large.
+func multiplyAll(x, y plan.Input, out *batch.Vector) bool {
+	if out.Class != batch.Wide || !allSmall(x.Vector) || !allSmall(y.Vector) {
+		return false
+	}
+	xs, xShift := words(x.Vector)
+	ys, yShift := words(y.Vector)
+	products := out.Wide
+	for i := range products {
+		a, b := xs[i&x.Mask<<(xShift&1)], ys[i&y.Mask<<(yShift&1)]
+		hi, lo := bits.Mul64(uint64(a), uint64(b))
+		products[i] = value.Int128{Lo: lo, Hi: int64(hi) - a>>63&b - b>>63&a}
+	}
+	mergeNulls(out, x, y)
+	return true
+}
+
+func allSmall(v *batch.Vector) bool {
+	var excess int64
+	for _, n := range v.Wide {
+		excess |= n.Hi ^ int64(n.Lo)>>63
+	}
+	return excess == 0
 }

@@ -44,7 +44,7 @@ func tileFunctions() []Function {
 			}
 			r.out.EndEntry()
 		}},
-		{Names: "bt_asgeometry", Signatures: "string, int? -> binary", Help: "A tile's rectangle.", Row: func(r *Row) { r.setGeometry(r.tile(0).box()) }},
+		{Names: "bt_asgeometry", Signatures: "string, int? -> binary", Help: "A tile's rectangle.", Row: func(r *Row) { r.setGeometry(r.tile(0).box(), int32(r.intOr(1, 0))) }},
 		{Names: "bt_tilescoveringgeometry", Signatures: "binary, int -> array<string>", Help: "The tiles of a zoom level that a geometry touches.", Row: withGeometry(covering)},
 	}
 }

@@ -1,7 +1,9 @@
 package batch
 
 import (
+	"bytes"
 	"slices"
+	"unsafe"
 
 	"github.com/sqimport/sqimport/internal/value"
 	"github.com/sqimport/sqimport/schema"
@@ -79,6 +81,11 @@ func vectorsOf(columns []schema.Column) []Vector {
 
 // Len returns the number of entries.
 func (v *Vector) Len() int { return len(v.Nulls) }
+
+// HasNulls reports whether any entry is NULL.
+func (v *Vector) HasNulls() bool {
+	return bytes.IndexByte(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v.Nulls))), len(v.Nulls)), 1) >= 0
+}
 
 // Reset empties v and keeps its memory.
 func (v *Vector) Reset() {

@@ -70,6 +70,9 @@ func Parse(v *batch.Vector, text []byte, exact bool) error {
 		}
 	case schema.Timestamp:
 		micros, err := value.ParseTimestamp(text)
+		if err != nil && !exact {
+			micros, err = value.ParseLenientTimestamp(text)
+		}
 		if err != nil {
 			return err
 		}

@@ -91,14 +91,18 @@ func cutDate(text []byte) (days int64, rest []byte, ok bool) {
 
 // ParseDate reads year-month-day, with four digits in the year.
 func ParseDate(text []byte) (days int64, ok bool) {
+	if len(text) == len("2024-02-29") && text[4] == '-' && text[7] == '-' { // the usual form, without the calls
+		first := binary.LittleEndian.Uint64(text)
+		digits := first&0xffffffff | first>>40&0xffff<<32 | uint64(binary.LittleEndian.Uint16(text[8:]))<<48 ^ asciiZeros
+		pairs := 10*digits + digits>>8
+		year, month, day := int(pairs&0xff)*100+int(pairs>>16&0xff), int(pairs>>32&0xff), int(pairs>>48&0xff)
+		if (digits+0x7676767676767676|digits)&0x8080808080808080 != 0 || !ValidDate(year, month, day) {
+			return 0, false
+		}
+		return Days(year, month, day), true
+	}
 	days, rest, ok := cutDate(text)
 	return days, ok && len(rest) == 0
-}
-
-// ParseLeadingDate is ParseDate, but passes over blanks and a time of day, as Hive does.
-func ParseLeadingDate(text []byte) (days int64, ok bool) {
-	days, rest, ok := cutDate(trimBlanks(text))
-	return days, ok && (len(rest) == 0 || rest[0] == ' ' || rest[0] == 'T')
 }
 
 // ParseTimestamp reads a date and, after a space or T, an optional time with up to nine places.
@@ -121,9 +125,16 @@ func ParseTimeOfDay(text []byte) (micros int64, err error) {
 	if !ok || hour > 23 || minute > 59 || second > 59 {
 		return 0, ErrSyntax
 	}
-	micros = int64(hour*3600+minute*60+second) * MicrosPerSecond
+	if micros, err = parseFraction(text); err != nil {
+		return 0, err
+	}
+	return int64(hour*3600+minute*60+second)*MicrosPerSecond + micros, nil
+}
+
+// parseFraction reads what follows the seconds: nothing, or a point and up to nine digits.
+func parseFraction(text []byte) (micros int64, err error) {
 	if len(text) == 0 {
-		return micros, nil
+		return 0, nil
 	}
 	nanos, rest, ok := cutNumber(text[1:], 9)
 	if text[0] != '.' || !ok || len(rest) > 0 {
@@ -132,7 +143,7 @@ func ParseTimeOfDay(text []byte) (micros int64, err error) {
 	if nanos *= int(powersOfTen[10-len(text)]); nanos%1000 != 0 {
 		return 0, ErrNanos
 	}
-	return micros + int64(nanos/1000), nil
+	return int64(nanos / 1000), nil
 }
 
 // ParseDuration reads MySQL's TIME, from -838:59:59 to 838:59:59 with up to six places, as microseconds.
