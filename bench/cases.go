@@ -28,7 +28,7 @@ type benchCase struct {
 func (c benchCase) id() string { return c.table.name + "/" + c.name }
 
 func allCases() []benchCase {
-	var cases []benchCase
+	cases := queryCases()
 	for _, t := range []table{orderLines, follows, articles} {
 		cases = append(cases,
 			benchCase{t, "floor", floor, countPrinted},

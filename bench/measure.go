@@ -34,10 +34,10 @@ type results map[string]result // by case id
 func (r *rig) measureInTurn(ctx context.Context, cases []benchCase, into results) error {
 	samples := make([]map[int][]figures, len(cases))
 	failures := make([]error, len(cases))
-	for range r.runs {
+	for run := range r.runs {
 		for round, readers := range r.readers {
 			for i, c := range cases {
-				if failures[i] != nil || c.table.key == nil && round > 0 {
+				if failures[i] != nil || c.table.key == nil && round > 0 || c.table.name == sparkQueries.name && run > 0 {
 					continue
 				}
 				f, err := r.measure(c, readers)

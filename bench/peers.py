@@ -2,6 +2,7 @@
 
     connectorx URL FILE QUERY...   read the queries in parallel, and write one Parquet or CSV file
     count DIRECTORY                print the number of rows in its data files
+    duckdb|spark DATA DIR SCRIPT   run queries on the files of a warehouse, and print their rows
 
 Imports are inside the functions, so that the timed process loads only what it uses.
 """
@@ -72,4 +73,47 @@ def count(directory):
     print(sum(rows_in(path) for path in paths))
 
 
-{"connectorx": connectorx, "count": count}[sys.argv[1]](*sys.argv[2:])
+ORDER_LINES = """id BIGINT, order_id BIGINT, product_id INT, supplier_id INT, line_no TINYINT, quantity DECIMAL(15,2),
+    price DECIMAL(15,2), discount DECIMAL(15,2), weight DOUBLE, returned STRING, status STRING, shipped DATE, received DATE,
+    updated TIMESTAMP, instructions STRING, carrier STRING, note STRING"""
+
+
+def print_rows(rows):
+    for row in rows:
+        print(*row, sep="\t")
+
+
+def duckdb(data, directory, query):
+    import duckdb
+
+    files = f"'{directory}/order_lines/part*'"
+    source = f"read_parquet({files})"
+    if data == "text":
+        columns = dict(column.split() for column in ORDER_LINES.replace("\n", " ").split(", "))
+        source = f"read_csv({files}, columns={columns}, auto_detect=false, header=false, quote='', escape='', nullstr='null')"
+    print_rows(duckdb.execute(query.replace("order_lines", source).replace("explode(", "unnest(")).fetchall())
+
+
+def spark(data, directory, script):
+    from pyspark.sql import SparkSession
+
+    builder = SparkSession.builder.master("local[*]").config("spark.ui.enabled", "false").config("spark.driver.memory", "4g")
+    builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.sql.shuffle.partitions", os.cpu_count())
+    # Without an extra package, Spark reads Avro only as a Hive table.
+    session = (builder.enableHiveSupport() if data == "avro" else builder).getOrCreate()
+    read, path = session.read, f"{directory}/order_lines"
+    if data == "tweets":
+        read.json(f"{directory}-files/tweets", "id BIGINT, text STRING").createTempView("tweets")
+        read.csv(f"{directory}-files/lexicon", "word STRING, tone STRING", sep="\t").createTempView("lexicon")
+    elif data == "avro":
+        columns = ORDER_LINES.replace("TINYINT", "INT")
+        session.sql(f"CREATE EXTERNAL TABLE IF NOT EXISTS order_lines ({columns}) STORED AS AVRO LOCATION '{path}'")
+    elif data == "text":
+        read.csv(path, ORDER_LINES, nullValue="null").createTempView("order_lines")
+    else:
+        read.load(path, data).createTempView("order_lines")
+    for query in script.split(";"):
+        print_rows(session.sql(query).collect())
+
+
+{"connectorx": connectorx, "count": count, "duckdb": duckdb, "spark": spark}[sys.argv[1]](*sys.argv[2:])

@@ -12,7 +12,7 @@ type target struct {
 	table       table
 	what        string
 	measure     func(figures) float64
-	over, under string // the ratio is over / under
+	over, under string // the ratio is over / under; a case of another table goes by its id
 	atLeast     bool
 	limit       float64
 }
@@ -32,7 +32,7 @@ func allTargets() []target {
 			target{t, "wall", wall, "parquet-tls", "parquet", false, 1.15},
 		)
 	}
-	return append(targets,
+	targets = append(targets,
 		target{orderLines, "wall", wall, "parquet", "floor", false, 1.4},
 		target{orderLines, "wall", wall, "text", "floor", false, 1.4},
 		target{orderLines, "wall", wall, "avro", "text", false, 2},
@@ -45,6 +45,14 @@ func allTargets() []target {
 		target{loaded, "wall", wall, "load-csv", "load-data", false, 1.1},
 		target{loaded, "wall", wall, "load-csv-insert", "load-data", false, 2},
 	)
+	return append(targets, queryTargets()...)
+}
+
+func (t target) id(name string) string {
+	if strings.Contains(name, "/") {
+		return name
+	}
+	return t.table.name + "/" + name
 }
 
 // memoryLimits holds the peak in MB that each of our cases must stay under, by the start of its name.
@@ -74,8 +82,8 @@ func targetsTable(results results) string {
 		text += fmt.Sprintf("| %s | %s | %.2f | %s | %s |\n", table, measure, got, target, verdict)
 	}
 	for _, t := range allTargets() {
-		over, haveOver := results[t.table.name+"/"+t.over]
-		under, haveUnder := results[t.table.name+"/"+t.under]
+		over, haveOver := results[t.id(t.over)]
+		under, haveUnder := results[t.id(t.under)]
 		if !haveOver || !haveUnder {
 			continue
 		}

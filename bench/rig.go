@@ -37,20 +37,24 @@ var (
 	articles   = table{"articles", []string{"slug"}}
 	// loaded is the table that the load cases fill.
 	loaded = table{name: "loaded"}
+	// queries and sparkQueries stand for the cases of run-hql. Those of Spark are slow, and run once.
+	queries      = table{name: "query"}
+	sparkQueries = table{name: "spark"}
 
-	tables = []table{orderLines, follows, articles, loaded}
+	tables = []table{orderLines, follows, articles, loaded, queries, sparkQueries}
 )
 
 // rig is the loaded server and the programs that are timed against it.
 type rig struct {
 	options
-	lock   io.Closer // on the data, which only one server can have
-	server *testdb.Server
-	db     *sql.DB
-	work   string // temporary directory
-	python string
-	aside  int              // a process whose share of the next case's time does not count, or 0
-	rows   map[string]int64 // by table
+	lock    io.Closer // on the data, which only one server can have
+	server  *testdb.Server
+	db      *sql.DB
+	work    string // temporary directory
+	python  string
+	aside   int               // a process whose share of the next case's time does not count, or 0
+	rows    map[string]int64  // by table
+	answers map[string]string // the first to each question of the query cases
 }
 
 // newRig starts the server on data that stays in the cache, and loads it on first use.
@@ -68,7 +72,7 @@ func newRig(o options) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rig{options: o, rows: map[string]int64{}}
+	r := &rig{options: o, rows: map[string]int64{}, answers: map[string]string{}}
 	if r.lock, err = (storage.Local{}).TryLock(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", data, err)
 	}
