@@ -3,12 +3,18 @@ TAGS = disable_grpc_modules,urfave_cli_no_docs
 export GOFLAGS := $(shell go env GOFLAGS) -tags=$(TAGS)
 
 WITHDB = go run ./internal/testdb/withdb
+COMMIT = $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build build-portable demo test test-mariadb test-all test-spark test-stores lint bench
+.PHONY: build dist build-portable demo test test-mariadb test-all test-spark test-stores lint bench
 
 build:
-	go build -o bin/sqimport ./cmd/sqimport
+	go build $(BUILDFLAGS) -ldflags '$(LDFLAGS) -X main.commit=$(COMMIT)' -o bin/sqimport ./cmd/sqimport
+
+dist: BUILDFLAGS += -trimpath
+dist: LDFLAGS += -s -w
+dist: build
+	scripts/dist.sh $(COMMIT)
 
 # Everything but the local query engine builds without a C compiler.
 build-portable:

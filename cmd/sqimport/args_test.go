@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -81,4 +82,14 @@ func TestHelpShowsEveryCommandsExample(t *testing.T) {
 		wantIn(t, s.ok(command.Name+" --help").stdout, "sqimport "+command.Name+": "+command.Usage)
 	}
 	wantIn(t, s.ok("help import").stdout, "--num-mappers, -m N")
+}
+
+func TestBashCompletion(t *testing.T) {
+	script := (&site{t: t, program: "sqimport"}).ok("completion bash").stdout
+	for words, want := range map[string]string{"list-t": "list-tables", "import --targ": "--target-dir", "import --table or": ""} {
+		ask := "COMP_WORDS=(sqimport " + words + "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _sqimport; printf %s \"${COMPREPLY[*]}\""
+		if got, err := exec.Command("bash", "-c", script+ask).CombinedOutput(); string(got) != want || err != nil {
+			t.Errorf("%s completes to %q, %v", words, got, err)
+		}
+	}
 }

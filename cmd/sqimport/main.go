@@ -47,6 +47,7 @@ func (c *console) commands() []*cli.Command {
 		c.evalCommand(),
 		c.createHiveTableCommand(),
 		c.codegenCommand(),
+		c.completionCommand(),
 		c.versionCommand(),
 	}
 }
@@ -118,10 +119,13 @@ func (c *console) run(ctx context.Context, commands []*cli.Command, args []strin
 
 func usageError(_ *cli.Context, err error, _ bool) error { return err }
 
+// commit is set by make.
+var commit string
+
+// version names the commit. After a plain go install, the module's version holds it.
 func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok && commit == "" {
+		return info.Main.Version
 	}
-	return info.Main.Version
+	return commit
 }
