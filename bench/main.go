@@ -23,6 +23,7 @@ type options struct {
 	readers []int
 	cases   *regexp.Regexp
 	serve   bool
+	chart   string
 }
 
 func main() {
@@ -36,6 +37,7 @@ func main() {
 		return err
 	})
 	flag.BoolVar(&o.serve, "serve", false, "time nothing; keep the loaded server running until interrupted")
+	flag.StringVar(&o.chart, "chart", "docs/speed.svg", "at scale 1, draw the headline's chart in this `file`")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -89,5 +91,8 @@ func run(ctx context.Context, o options) (err error) {
 	}
 	fmt.Printf("Scale %g, median of %d runs, %s.\n\n", o.scale, o.runs, r.describe())
 	fmt.Print(figuresTable(cases, results), "\n", targetsTable(results))
+	if o.scale == 1 {
+		failures = append(failures, drawChart(o.chart, results, r.rows[orderLines.name]))
+	}
 	return errors.Join(failures...)
 }

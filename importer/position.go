@@ -17,7 +17,7 @@ import (
 // The empty position means that there is none.
 type position string
 
-var plainNumber = regexp.MustCompile(`^-?\d{1,80}(\.\d{0,80})?([eE][-+]?\d{1,3})?$`)
+var plainNumber = regexp.MustCompile(`^-?\d+(\.\d*)?([eE][-+]?\d{1,3})?$`)
 
 func (p position) rat() *big.Rat {
 	r, ok := new(big.Rat).SetString(string(p))

@@ -14,7 +14,7 @@ bin/sqimport completion fish >"$root/completions/sqimport.fish"
 cp "$(go env GOROOT)/LICENSE" "$root/licenses/go/"
 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/sqimport | sort -u | while read -r module dir; do
 	mkdir -p "$root/licenses/$module"
-	find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec install -m 644 {} "$root/licenses/$module/" \;
+	find "$dir" -maxdepth 1 -type f \( -iname '*licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec install -m 644 {} "$root/licenses/$module/" \;
 	if [ -z "$(find "$root/licenses/$module" -maxdepth 1 -type f)" ]; then
 		echo "dist: $module has no licence file" >&2
 		exit 1

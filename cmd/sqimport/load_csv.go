@@ -166,7 +166,7 @@ func (c *console) loadCSVCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "load-csv",
 		Usage:     "load delimited files into a table, exactly or not at all",
-		UsageText: "sqimport load-csv --connect jdbc:mysql://HOST/shop --username etl -P --table orders FILE...",
+		UsageText: "sqimport load-csv --connect jdbc:mysql://HOST/shop --username etl -P --table orders orders-*.csv",
 		Description: "A FILE may be a pattern, gzipped, or - for standard input. The separator, the header and the spelling\n" +
 			"of numbers and dates are found from each file and the table, unless flags say.",
 		Args:  true,

@@ -50,7 +50,7 @@ func (c *console) runHQLCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "run-hql",
 		Usage:     "run HiveQL on a warehouse",
-		UsageText: "sqimport run-hql --warehouse-dir warehouse [-f FILE | -e SQL | --activity FILE.json]",
+		UsageText: "sqimport run-hql --warehouse-dir warehouse --hivevar day=2024-05-01 -f nightly.hql",
 		Flags:     flagsOf(script, session, hadoopFlags(f.Settings)),
 		Action:    func(ctx *cli.Context) error { return c.runHQL(ctx.Context, f) },
 	}

@@ -53,7 +53,7 @@ func (c *console) codegenCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "codegen",
 		Usage:     "succeed and do nothing, as no Java class is needed",
-		UsageText: "sqimport codegen [the flags of import]",
+		UsageText: "sqimport codegen --table orders",
 		Flags:     f.declare(oneTable),
 		Action: func(*cli.Context) error {
 			c.say("codegen has nothing to do: sqimport needs no generated class.")

@@ -20,7 +20,7 @@ func (c *console) verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "verify",
 		Usage:     "check files against their manifest and, with --connect, against MySQL",
-		UsageText: "sqimport verify --warehouse-dir warehouse [--connect jdbc:mysql://HOST/shop --username etl -P]",
+		UsageText: "sqimport verify --warehouse-dir warehouse --connect jdbc:mysql://HOST/shop --username etl -P",
 		Flags:     flagsOf(files, f.declare(), hadoopFlags(map[string]string{})),
 		Action: func(ctx *cli.Context) (err error) {
 			if (o.WarehouseDir == "") == (o.TargetDir == "") {
