@@ -76,6 +76,7 @@ var csvCases = []struct {
 	{idText, "1\ta|b\n", nil, "1|a|b"},
 	{idText, "id, s\n1, \"a,b\"\n2,  c\n", nil, "1|a,b / 2| c"},
 	{idText, "1, a\n2, b\n", nil, "1| a / 2| b"},
+	{"(id INT, s TEXT, u TEXT)", "id, s, u\n1, a,\"b, c\"\n2,\"d\", e\n", nil, "1|a|b, c / 2|d|e"},
 	{idText, "1§a\n", func(r *request) { r.Format.Field = "§" }, "1|a"},
 	{twoTexts, "a,b;c\n", nil, "f.csv: the fields may be separated by commas or semicolons; say which with --fields-terminated-by"},
 	{"(s TEXT)", "1;a\n2;b\n", noHeader, `f.csv, line 1: 2 fields instead of 1, separated by semicolons, in "1;a"`},

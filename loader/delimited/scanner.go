@@ -38,7 +38,7 @@ type Record struct {
 	Line   int64  // where it starts, counting from 1
 	// Malformed is true if a field goes on after its closing quote.
 	Malformed bool
-	// Tight is true if the format is Spaced, but a value follows a delimiter directly.
+	// Tight is true if the format is Spaced, but an unquoted value follows a delimiter directly.
 	Tight bool
 }
 
@@ -130,7 +130,7 @@ func (s *Scanner) parse() error {
 		if s.format.Spaced && at > 0 && !s.endsField(at) {
 			if data[at] == ' ' {
 				at++
-			} else {
+			} else if data[at] != s.format.Quote { // quotes show where a value begins
 				r.Tight = true
 			}
 		}
