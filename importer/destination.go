@@ -48,12 +48,17 @@ type destination struct {
 	// entry is the catalog entry of a table whose data lies elsewhere, if it must be written too.
 	entry      *catalog.Entry
 	entryStage *warehouse.Stage
+	// registration is set for a cluster's table.
+	registration *registration
 }
 
 // root returns the directory that holds the commit record.
 func (r *run) root() string {
 	if r.TargetDir != "" {
 		return storage.Dir(r.TargetDir)
+	}
+	if r.WarehouseDir == "" && len(r.tables) > 0 && r.tables[0].dest != nil && r.tables[0].dest.registration != nil {
+		return storage.Dir(r.tables[0].dest.dir)
 	}
 	return cmp.Or(r.WarehouseDir, r.HomeDir, ".")
 }
@@ -93,7 +98,9 @@ func (r *run) nameTables() error {
 // openDestination locks t's directory, and settles what becomes of its rows.
 func (r *run) openDestination(ctx context.Context, t *table) error {
 	open := r.openDirectory
-	if r.Hive != nil {
+	if r.cluster() != nil {
+		open = r.openClusterTable
+	} else if r.Hive != nil {
 		open = r.openHiveTable
 	}
 	if err := open(ctx, t); err != nil {

@@ -67,7 +67,12 @@ func (r *run) openHiveTable(ctx context.Context, t *table) error {
 	if !d.exists {
 		return nil
 	}
-	if d.existing == Replace {
+	return r.joinFiles(ctx, t)
+}
+
+// joinFiles settles what becomes of the files in a Hive table's location.
+func (r *run) joinFiles(ctx context.Context, t *table) error {
+	if d := t.dest; d.existing == Replace {
 		if err := r.checkReplaceable(d.dir); err != nil {
 			return err
 		}
@@ -173,7 +178,12 @@ func (r *run) joinTable(t *table, entry *catalog.Entry) error {
 			return err
 		}
 	}
-	d.foreign = true
+	return r.conform(t, entry)
+}
+
+// conform gives t the columns and layout of a table that HiveQL declared.
+func (r *run) conform(t *table, entry *catalog.Entry) error {
+	t.dest.foreign = true
 	r.keepLayout(t, entry.Table.Layout)
 	if !r.Hive.ByName && len(t.columns) != len(entry.Table.Columns) {
 		return fmt.Errorf("%s has %d columns and %s has %d; choose them with --columns, or alter the table", t.label(), len(t.columns), entry, len(entry.Table.Columns))

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sqimport/sqimport/hql/remote"
 	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -69,8 +70,10 @@ const (
 	Merge
 )
 
-// Hive makes a run load a table of the warehouse in WarehouseDir.
+// Hive makes a run load a table of the warehouse in WarehouseDir, or of a cluster.
 type Hive struct {
+	// Cluster, if set, has the metastore. WarehouseDir may then be empty, and only places new tables.
+	Cluster         *remote.Conn
 	Database, Table string // the source's name if Table is empty
 	// MustCreate makes an existing table an error.
 	MustCreate  bool

@@ -36,6 +36,9 @@ func (r *run) publish(ctx context.Context) (*Report, error) {
 	if r.WarehouseDir != "" {
 		r.txn.UpdateIndex()
 	}
+	if r.cluster() != nil {
+		return report, r.commitToCluster(ctx)
+	}
 	return report, r.txn.Commit(ctx)
 }
 

@@ -33,6 +33,8 @@ type run struct {
 	sourceNames []string
 	swapCounts  mysqldb.SwapCounts // before the snapshot
 	txn         *warehouse.Txn
+	// rerun is set if the same command last failed after publishing its rows to a cluster.
+	rerun bool
 }
 
 // table is one source on its way to one destination.
@@ -69,6 +71,11 @@ func Run(ctx context.Context, db *mysqldb.DB, options Options) (*Report, error) 
 	if err := r.describe(ctx); err != nil {
 		return nil, err
 	}
+	if r.cluster() != nil {
+		if err := r.locateTables(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if !r.DryRun {
 		if r.txn, err = warehouse.Begin(ctx, r.FS, r.root()); err != nil {
 			return nil, err
@@ -80,6 +87,9 @@ func Run(ctx context.Context, db *mysqldb.DB, options Options) (*Report, error) 
 	}
 	if r.DryRun {
 		return r.planReport(), nil
+	}
+	if r.wouldRepeat() {
+		return r.finishEarlierRun(ctx)
 	}
 	if err := r.read(ctx); err != nil {
 		return nil, r.salvage(err)
@@ -112,8 +122,10 @@ func (r *run) connect(ctx context.Context) (*mysqldb.Conn, error) {
 
 // prepare settles each table's destination, types and splits.
 func (r *run) prepare(ctx context.Context) error {
-	if err := r.nameTables(); err != nil {
-		return err
+	if r.cluster() == nil { // a cluster's tables are named before they are located
+		if err := r.nameTables(); err != nil {
+			return err
+		}
 	}
 	if err := r.onEveryTable(ctx, func(_ int, t *table) error { return r.openDestination(ctx, t) }); err != nil {
 		return err

@@ -154,7 +154,7 @@ func strayError(arg string, before []flagArg) error {
 	switch last := before[len(before)-1].name; last {
 	case "P":
 		return errors.New("-P takes no value: it asks for the password")
-	case "password", "connect":
+	case "password", "connect", "p", "engine", "hs2-password", "hs2-url":
 		return fmt.Errorf("unexpected argument after --%s; put a value that holds spaces in quotes", last)
 	default:
 		return fmt.Errorf("unexpected argument %q after --%s; put a value that holds spaces in quotes", arg, last)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/catalog"
+	"github.com/sqimport/sqimport/hql/remote"
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/importer"
 	"github.com/sqimport/sqimport/schema"
@@ -22,6 +22,9 @@ type hiveFlags struct {
 	hcatalogTable   string
 	// stanza is the layout that --hcatalog-storage-stanza names.
 	stanza *schema.Layout
+	server serverFlags
+	// cluster is the server whose tables are loaded, if any.
+	cluster *remote.Address
 }
 
 func (f *hiveFlags) declare() *flagGroup {
@@ -50,6 +53,14 @@ func (f *hiveFlags) declare() *flagGroup {
 			f.stanza = &l
 			return nil
 		})
+}
+
+func (f *hiveFlags) declareCluster() *flagGroup {
+	return group("Cluster").
+		text(&f.server.url, "hs2-url", "load the tables of the Hive or Spark server at `URL` (default: $SQIMPORT_HS2_URL, then $HIVE_CONF_DIR's)").
+		text(&f.server.user, "hs2-user", "log in there as `USER`").
+		text(&f.server.password, "hs2-password", "with this `PASSWORD` (default: $SQIMPORT_HS2_PASSWORD)").
+		path(&f.server.passwordFile, "hs2-password-file", "or with the password in `FILE`")
 }
 
 // parseTable reads what follows the name in a CREATE TABLE statement.
@@ -97,14 +108,22 @@ func (f *hiveFlags) options() (*importer.Hive, error) {
 	return &h, nil
 }
 
-// checkLoad refuses a Hive import that cannot do what its user expects.
-func checkLoad(h *importer.Hive) error {
-	switch {
-	case len(h.PartitionKeys) != len(h.PartitionValues) || slices.Contains(h.PartitionValues, ""):
-		return errors.New("each partition key needs one value; give --hive-partition-key and --hive-partition-value together")
-	case os.Getenv("HIVE_CONF_DIR") != "":
-		return errors.New("HIVE_CONF_DIR names a cluster, whose tables sqimport cannot load; import with --target-dir and " +
-			"run the _create_tables.hql there, or unset HIVE_CONF_DIR to load the local warehouse")
+// target points o at the table that a Hive import loads.
+func (f *hiveFlags) target(c *console, o *importer.Options) (err error) {
+	if o.Hive, err = f.options(); err != nil {
+		return err
 	}
-	return nil
+	if h := o.Hive; len(h.PartitionKeys) != len(h.PartitionValues) || slices.Contains(h.PartitionValues, "") {
+		return errors.New("each partition key needs one value; give --hive-partition-key and --hive-partition-value together")
+	}
+	switch f.cluster, err = c.clusterAddress(f.server); {
+	case err != nil:
+	case f.cluster == nil:
+		o.WarehouseDir, err = c.warehouseDir(o.WarehouseDir)
+	default:
+		if o.Hive.Database = cmp.Or(o.Hive.Database, f.cluster.Database); c.asSqoop {
+			o.WarehouseDir = "" // to Sqoop it is staging, which scripts clear
+		}
+	}
+	return err
 }

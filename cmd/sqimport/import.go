@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sqimport/sqimport/hql/remote"
 	"github.com/sqimport/sqimport/importer"
 )
 
@@ -68,6 +69,12 @@ func (c *console) importWith(ctx *cli.Context, f *importFlags, job *savedJob) (*
 		return nil, err
 	}
 	defer db.Close()
+	if f.hive.cluster != nil {
+		if options.Hive.Cluster, err = remote.Open(ctx.Context, f.hive.cluster); err != nil {
+			return nil, err
+		}
+		defer options.Hive.Cluster.Close()
+	}
 	observer := c.newProgress(f.connect.verbose)
 	defer observer.stop()
 	options.Observer = observer

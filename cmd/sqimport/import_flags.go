@@ -82,7 +82,7 @@ func (f *importFlags) declare(s scope) []cli.Flag {
 		path(&f.summaryPath, "summary-json", "write the outcome to `FILE` as JSON; - is standard output")
 	sqoop := ignored("fetch-size direct-split-size inline-lob-limit hive-home hcatalog-home", "autoreset-to-one-mapper").toggle(&f.direct, "direct", "")
 	return flagsOf(f.connect.declare(), rows, destination, reading, f.layout.declareFormat(), run, incremental, f.declareTypes(),
-		f.layout.declareText(), f.hive.declare(), sqoop, f.connect.declareHadoop(), ignoredCodegenFlags(), ignoredInputFlags())
+		f.layout.declareText(), f.hive.declare(), f.hive.declareCluster(), sqoop, f.connect.declareHadoop(), ignoredCodegenFlags(), ignoredInputFlags())
 }
 
 // mapping matches one COLUMN=TYPE of a list. A type's own commas are in brackets, or spelled %2C.
@@ -223,12 +223,6 @@ func (f *importFlags) setDestination(c *console, o *importer.Options) (err error
 	}
 	// To Sqoop, --target-dir is then only a staging place, and we have our own.
 	o.TargetDir = ""
-	if o.WarehouseDir, err = c.warehouseDir(o.WarehouseDir); err != nil {
-		return err
-	}
 	o.Layout = f.hive.layout(o.Layout, f.layout.codec)
-	if o.Hive, err = f.hive.options(); err != nil {
-		return err
-	}
-	return checkLoad(o.Hive)
+	return f.hive.target(c, o)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sqimport/sqimport/hql/remote"
 	"github.com/sqimport/sqimport/internal/mysqldb"
 	"github.com/sqimport/sqimport/internal/storage"
 )
@@ -80,6 +81,8 @@ func (c *console) createJob(name string, args []string) error {
 		case f.name == "password" || (f.name == "D" || f.name == "hiveconf") && secretSetting.MatchString(f.value):
 			secret = true
 			continue
+		case f.name == "hs2-password" || f.name == "hs2-url" && remote.HoldsPassword(f.value):
+			return errors.New("a job saves no password; give Hive's with --hs2-password-file, or to each run in SQIMPORT_HS2_PASSWORD")
 		case f.name == "last-value":
 			if strings.TrimSpace(f.value) != "" {
 				job.LastValue = &f.value

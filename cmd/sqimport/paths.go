@@ -26,7 +26,7 @@ func (g *flagGroup) path(to *string, spaced, usage string) *flagGroup {
 }
 
 // storeFlags take the paths that Hadoop would look for on its default file system.
-var storeFlags = strings.Fields("warehouse-dir target-dir external-table-dir export-dir password-file")
+var storeFlags = strings.Fields("warehouse-dir target-dir external-table-dir export-dir password-file hs2-password-file")
 
 // qualifyPaths applies the flags that configure file systems, and then makes each of storeFlags absolute.
 func (c *console) qualifyPaths(flags []flagArg) error {

@@ -30,7 +30,7 @@ func openAzure(authority string, settings *Settings) (backend, error) {
 }
 
 func azureClient(authority string, settings *Settings) (*container.Client, error) {
-	all, err := settings.all()
+	all, err := settings.All()
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ type cluster struct{ *hdfs.Client }
 
 // openHDFS opens a name node, or a name service of Hadoop's configuration, whose name nodes the client tries in turn.
 func openHDFS(authority string, settings *Settings) (backend, error) {
-	all, err := settings.all()
+	all, err := settings.All()
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ import (
 
 // openS3 follows the AWS SDK's settings, and Hadoop's fs.s3a ones where those are given.
 func openS3(name string, settings *Settings) (backend, error) {
-	all, err := settings.all()
+	all, err := settings.All()
 	if err != nil {
 		return nil, err
 	}

@@ -53,8 +53,8 @@ func (s *Settings) SetFrom(path string) error {
 
 var variable = regexp.MustCompile(`\$\{(env\.)?([^}]+)\}`)
 
-// all returns every setting, with references to others and to the environment filled in.
-func (s *Settings) all() (hadoopconf.HadoopConf, error) {
+// All returns every setting, with references to others and to the environment filled in.
+func (s *Settings) All() (hadoopconf.HadoopConf, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.loaded == nil {
@@ -82,7 +82,7 @@ func (s *Settings) all() (hadoopconf.HadoopConf, error) {
 
 // defaultFS returns the root of the default file system, or "" for the local disk.
 func (s *Settings) defaultFS() (string, error) {
-	all, err := s.all()
+	all, err := s.All()
 	name := cmp.Or(all["fs.defaultFS"], all["fs.default.name"])
 	if _, local := storage.LocalPath(name); err != nil || local || name == "" || name == "local" {
 		return "", err
