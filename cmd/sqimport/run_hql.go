@@ -20,6 +20,7 @@ import (
 type hqlFlags struct {
 	hql.Options
 	file, statements, activity *string
+	server                     serverFlags
 	first                      []string
 }
 
@@ -51,7 +52,7 @@ func (c *console) runHQLCommand() *cli.Command {
 		Name:      "run-hql",
 		Usage:     "run HiveQL on a warehouse",
 		UsageText: "sqimport run-hql --warehouse-dir warehouse --hivevar day=2024-05-01 -f nightly.hql",
-		Flags:     flagsOf(script, session, hadoopFlags(f.Settings)),
+		Flags:     flagsOf(script, session, f.server.declareEngine(), hadoopFlags(f.Settings)),
 		Action:    func(ctx *cli.Context) error { return c.runHQL(ctx.Context, f) },
 	}
 }
@@ -96,10 +97,15 @@ func (c *console) runHQL(ctx context.Context, f hqlFlags) (err error) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, a.Timeout, fmt.Errorf("the activity ran past its queryTimeout of %v", a.Timeout))
 		defer cancel()
-		if !f.Silent {
+		if !f.Silent && f.server.url == "" {
 			c.say("note: activity %q runs on this machine, in %s, not on a cluster", a.Name, f.Warehouse)
 		}
 	}
+	done, err := c.useEngine(ctx, f.server, &f.Options)
+	if err != nil {
+		return err
+	}
+	defer done()
 	session, err := hql.Open(ctx, f.Options)
 	if err != nil {
 		return err
