@@ -2,6 +2,8 @@ package hql
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -73,10 +75,18 @@ func appendNested(dst []byte, v *batch.Vector, i int, strict bool) []byte {
 	switch k := v.Type.Kind; {
 	case v.Nulls[i]:
 		return append(dst, "null"...)
+	case v.Type.Union:
+		tag := v.Children[0].Ints[i]
+		if strict {
+			dst = fmt.Appendf(dst, `{"%d":`, tag)
+		} else {
+			dst = fmt.Appendf(dst, "{%d:", tag)
+		}
+		return append(appendNested(dst, &v.Children[1+tag], i, strict), '}')
 	case k == schema.Struct:
 		separator := byte('{')
 		for c, member := range v.Type.Fields {
-			dst = append(udf.AppendQuoted(append(dst, separator), []byte(member.Name)), ':')
+			dst = append(udf.AppendQuoted(append(dst, separator), []byte(cmp.Or(member.Declared, member.Name))), ':')
 			dst, separator = appendNested(dst, &v.Children[c], i, strict), ','
 		}
 		return append(dst, '}')
@@ -102,7 +112,7 @@ func appendNested(dst []byte, v *batch.Vector, i int, strict bool) []byte {
 		return append(dst, brackets[1])
 	case k == schema.Decimal:
 		return append(dst, udf.PartitionText(v, i, "")...)
-	case k.IsText() || k == schema.Date || k == schema.Timestamp:
+	case k.IsText() || k == schema.Date || k == schema.Timestamp || k == schema.LocalTimestamp:
 		return udf.AppendQuoted(dst, udf.Spell(nil, v, i))
 	case strict:
 		return appendJSON(dst, appendPrimitive([]byte{}, v, i), k)

@@ -140,6 +140,7 @@ func (s *Session) runStatement(ctx context.Context, text string) (err error) {
 		},
 		Env: &udf.Env{Database: s.database, Now: time.Now()}, Macros: s.macros, Functions: s.functions,
 		GroupByPosition: s.enabled("hive.groupby.position.alias") || s.enabled("hive.groupby.orderby.position.alias"),
+		NoFetch:         s.settings["hive.fetch.task.conversion"] == "none",
 		PatternColumns:  s.settings["hive.support.quoted.identifiers"] == "none",
 		OrderByPosition: s.enabled("hive.orderby.position.alias") || s.enabled("hive.groupby.orderby.position.alias"),
 	}

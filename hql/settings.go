@@ -26,6 +26,7 @@ var fixed = map[string]string{
 	"hive.compat":                              "0.12",
 	"hive.exec.default.partition.name":         "__HIVE_DEFAULT_PARTITION__",
 	"hive.int.timestamp.conversion.in.seconds": "false",
+	"hive.local.time.zone":                     "LOCAL",
 	"hive.lazysimple.extended_boolean_literal": "false",
 	"parquet.column.index.access":              "false",
 }

@@ -3,7 +3,9 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -27,6 +29,8 @@ const (
 	Binary
 	Date
 	Timestamp
+	// LocalTimestamp is an instant, shown in the zone of the process.
+	LocalTimestamp
 	IntervalYearMonth
 	IntervalDayTime
 	Array
@@ -40,8 +44,9 @@ const MaxPrecision = 38
 var kindNames = [...]string{
 	Void: "void", Boolean: "boolean", TinyInt: "tinyint", SmallInt: "smallint", Int: "int", BigInt: "bigint",
 	Decimal: "decimal", Float: "float", Double: "double", String: "string", Varchar: "varchar", Char: "char",
-	Binary: "binary", Date: "date", Timestamp: "timestamp", IntervalYearMonth: "interval_year_month",
-	IntervalDayTime: "interval_day_time", Array: "array", Map: "map", Struct: "struct",
+	Binary: "binary", Date: "date", Timestamp: "timestamp", LocalTimestamp: "timestamp with local time zone",
+	IntervalYearMonth: "interval_year_month",
+	IntervalDayTime:   "interval_day_time", Array: "array", Map: "map", Struct: "struct",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -83,6 +88,8 @@ type Type struct {
 	Length    int  `json:"length,omitempty"`    // CHAR and VARCHAR, in characters
 	// Fields holds an array's element, a map's key and value, or a struct's members.
 	Fields []Column `json:"fields,omitempty"`
+	// Union marks a struct that holds a UNIONTYPE: its tag, and then the alternatives, all but one of them NULL.
+	Union bool `json:"union,omitempty"`
 }
 
 // Of returns the type of a kind that has no parameters.
@@ -106,9 +113,32 @@ func MapOf(key, value Type) Type {
 // StructOf returns STRUCT<members>.
 func StructOf(members ...Column) Type { return Type{Kind: Struct, Fields: members} }
 
+// UnionOf returns UNIONTYPE<alternatives>.
+func UnionOf(alternatives ...Type) Type {
+	t := Type{Kind: Struct, Union: true, Fields: []Column{{Name: "tag", Type: Of(TinyInt)}}}
+	for i, alternative := range alternatives {
+		t.Fields = append(t.Fields, Column{Name: fmt.Sprint("tag_", i), Type: alternative})
+	}
+	return t
+}
+
+// TextOnly reports whether t is or holds a type that only delimited text can store.
+func (t Type) TextOnly() bool {
+	return t.Union || t.Kind == LocalTimestamp || slices.ContainsFunc(t.Fields, func(f Column) bool { return f.Type.TextOnly() })
+}
+
+// Lowered returns t without the letter case in which its members were declared.
+func (t Type) Lowered() Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i].Declared, t.Fields[i].Type = "", f.Type.Lowered()
+	}
+	return t
+}
+
 // Equal reports whether t and u are the same type. Member names compare ignoring case.
 func (t Type) Equal(u Type) bool {
-	if t.Kind != u.Kind || t.Precision != u.Precision || t.Scale != u.Scale || t.Length != u.Length || len(t.Fields) != len(u.Fields) {
+	if t.Kind != u.Kind || t.Union != u.Union || t.Precision != u.Precision || t.Scale != u.Scale || t.Length != u.Length || len(t.Fields) != len(u.Fields) {
 		return false
 	}
 	for i, f := range t.Fields {
@@ -139,9 +169,12 @@ func (t Type) text(keyword, member func(string) string) string {
 		fields := make([]string, len(t.Fields))
 		for i, f := range t.Fields {
 			fields[i] = f.Type.text(keyword, member)
-			if t.Kind == Struct {
-				fields[i] = member(f.Name) + ":" + fields[i]
+			if t.Kind == Struct && !t.Union {
+				fields[i] = member(cmp.Or(f.Declared, f.Name)) + ":" + fields[i]
 			}
+		}
+		if t.Union {
+			name, fields = keyword("uniontype"), fields[1:]
 		}
 		return name + "<" + strings.Join(fields, ",") + ">"
 	}
@@ -153,6 +186,8 @@ type Column struct {
 	Name    string `json:"name"`
 	Type    Type   `json:"type"`
 	Comment string `json:"comment,omitempty"`
+	// Declared is the name of a struct's member as it was written, if that has capitals.
+	Declared string `json:"-"`
 	// Source is the MySQL column that an import read, and zero for any other column.
 	Source Source `json:"source,omitzero"`
 }

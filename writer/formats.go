@@ -106,3 +106,12 @@ func Declare(table *schema.Table) (*schema.Table, error) {
 	}
 	return &declared, nil
 }
+
+func checkTypes(t *schema.Table) error {
+	for _, c := range t.Columns {
+		if t.Layout.Format != schema.Text && c.Type.TextOnly() {
+			return fmt.Errorf("column %s has the type %s, which only delimited text can hold; store the table as TEXTFILE", c.Name, c.Type)
+		}
+	}
+	return nil
+}

@@ -44,7 +44,7 @@ func (s *sink) Write(p []byte) (int, error) {
 
 // Create starts a file in dir. Its name is stem and the extension that the table's layout calls for.
 func Create(fsys storage.FS, dir, stem string, table *schema.Table) (*File, error) {
-	if err := errors.Join(Check(table.Layout), checkColumns(table.Columns)); err != nil {
+	if err := errors.Join(Check(table.Layout), checkColumns(table.Columns), checkTypes(table)); err != nil {
 		return nil, err
 	}
 	kind := formats[table.Layout.Format]

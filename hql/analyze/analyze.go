@@ -33,6 +33,8 @@ type Analyzer struct {
 	GroupByPosition, OrderByPosition bool
 	// PatternColumns makes a quoted name in a select list a regular expression over the names of columns.
 	PatternColumns bool
+	// NoFetch says that Hive would run even a plain scan as a job.
+	NoFetch bool
 	// Expanding lists the views being expanded, none of which may be used again.
 	Expanding []string
 

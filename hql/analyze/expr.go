@@ -138,7 +138,7 @@ func (b *binder) field(f *syntax.Field) plan.Expr {
 }
 
 func (b *binder) subquery(s *syntax.Subquery) plan.Expr {
-	result := &plan.Subquery{}
+	result := &plan.Subquery{Operator: s.Operator}
 	cx := b.cx
 	cx.outer = &scope{next: b.scope, subquery: result}
 	if cx.having = nil; b.group != nil && b.group.keys != nil {

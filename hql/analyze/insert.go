@@ -60,7 +60,12 @@ func (a *Analyzer) insertSource(target *syntax.Target, t *schema.Table, given []
 		return a.Query(q)
 	}
 	return values(v.Pos, a.valueRows(v, context{database: a.Env.Database}, func(b *binder, e syntax.Expr, column int) plan.Expr {
-		return b.assigned(e, t, given[column])
+		before := a.steps
+		cell := b.assigned(e, t, given[column])
+		if _, constant := cell.(*plan.Const); constant { // it adds nothing to the plan
+			a.steps = before
+		}
+		return cell
 	}))
 }
 

@@ -25,6 +25,8 @@ func literal(l *syntax.Literal) plan.Expr {
 			syntax.Fail(l.Pos, "%q: %v", l.Text, err)
 		}
 		return parsed(l, l.Text, schema.Of(schema.Timestamp))
+	case syntax.LocalTimestamp:
+		return parsed(l, l.Text, schema.Of(schema.LocalTimestamp))
 	case syntax.Number:
 		return number(l)
 	}

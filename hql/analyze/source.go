@@ -59,6 +59,9 @@ func (a *Analyzer) scan(e *catalog.Entry) *plan.Query {
 	scan := &plan.Scan{Name: e.String()}
 	q := &plan.Query{Node: scan}
 	for _, c := range e.Table.AllColumns() {
+		if e.Table.Layout.Format != schema.ORC || a.NoFetch { // only ORC's own reader shows members as they were declared
+			c.Type = c.Type.Lowered()
+		}
 		scan.Columns, q.Names = append(scan.Columns, &plan.Column{Name: c.Name, Of: c.Type}), append(q.Names, c.Name)
 	}
 	q.Outputs = plan.Exprs(scan.Columns)

@@ -49,7 +49,7 @@ func (b *binder) measureRange(at syntax.Pos, w *plan.Window) {
 	case len(w.OrderBy) == 1 && (kind.IsText() || kind == schema.Boolean) && w.Frame.Start <= 0 && w.Frame.End >= 0:
 		// Any other value is too far away, which leaves the peers.
 		w.Frame = &syntax.Frame{Range: true, Start: w.Frame.Start / syntax.Unbounded * syntax.Unbounded, End: w.Frame.End / syntax.Unbounded * syntax.Unbounded}
-	case len(w.OrderBy) > 1 || !kind.IsNumeric() && kind != schema.Date && kind != schema.Timestamp:
+	case len(w.OrderBy) > 1 || !kind.IsNumeric() && kind != schema.Date && kind != schema.Timestamp && kind != schema.LocalTimestamp:
 		syntax.Fail(at, "a RANGE with a distance needs one ORDER BY key that is a number, date or timestamp")
 	case kind.IsInteger():
 		*key = udf.Cast(at, *key, schema.Of(schema.BigInt))

@@ -15,7 +15,7 @@ import (
 // typeIDs are the values of duckdb_type that match lower.TypeName.
 var typeIDs = [...]C.int{
 	schema.Void: 1, schema.Boolean: 1, schema.TinyInt: 2, schema.SmallInt: 3, schema.Int: 4, schema.BigInt: 5, schema.Float: 10, schema.Double: 11,
-	schema.Timestamp: 12, schema.Date: 13, schema.String: 17, schema.Varchar: 17, schema.Char: 17, schema.Binary: 18, schema.Decimal: 19,
+	schema.Timestamp: 12, schema.LocalTimestamp: 12, schema.Date: 13, schema.String: 17, schema.Varchar: 17, schema.Char: 17, schema.Binary: 18, schema.Decimal: 19,
 	schema.IntervalYearMonth: 5, schema.IntervalDayTime: 5, schema.Array: 24, schema.Struct: 25, schema.Map: 26,
 }
 

@@ -64,7 +64,7 @@ func (l *lowerer) subquery(s *plan.Subquery) {
 		output = plan.Int(schema.Int, 1)
 	case s.In != nil:
 		l.expr(s.In)
-		l.write(" IN ")
+		l.write(" ", s.Operator, " ANY ")
 	}
 	l.write("(")
 	l.query(&plan.Query{Node: s.Node, Outputs: []plan.Expr{output}}, nil)

@@ -14,7 +14,7 @@ import (
 var typeNames = [...]string{
 	schema.Void: "BOOLEAN", schema.Boolean: "BOOLEAN", schema.TinyInt: "TINYINT", schema.SmallInt: "SMALLINT", schema.Int: "INTEGER",
 	schema.BigInt: "BIGINT", schema.Float: "FLOAT", schema.Double: "DOUBLE", schema.String: "VARCHAR", schema.Varchar: "VARCHAR",
-	schema.Char: "VARCHAR", schema.Binary: "BLOB", schema.Date: "DATE", schema.Timestamp: "TIMESTAMP",
+	schema.Char: "VARCHAR", schema.Binary: "BLOB", schema.Date: "DATE", schema.Timestamp: "TIMESTAMP", schema.LocalTimestamp: "TIMESTAMP",
 	schema.IntervalYearMonth: "BIGINT", schema.IntervalDayTime: "BIGINT",
 }
 
@@ -87,7 +87,7 @@ func untypedLiteral(v *batch.Vector, i int) string {
 		return "unhex('" + hex.EncodeToString(v.BytesAt(i)) + "')"
 	case schema.Date:
 		return fmt.Sprintf("DATE '1970-01-01' + (%d)", v.Ints[i])
-	case schema.Timestamp:
+	case schema.Timestamp, schema.LocalTimestamp:
 		return "make_timestamp(" + strconv.FormatInt(v.Ints[i], 10) + ")"
 	}
 	return quote(string(format.Spell(nil, v, i)))

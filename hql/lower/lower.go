@@ -273,7 +273,7 @@ func (l *lowerer) window(w *plan.Window) {
 	if f := w.Frame; f != nil {
 		unit, distance := " ROWS", "%d"
 		if f.Range {
-			if unit = " RANGE"; len(w.OrderBy) > 0 && w.OrderBy[0].Expr.Type().Kind == schema.Timestamp {
+			if unit = " RANGE"; len(w.OrderBy) > 0 && TypeName(w.OrderBy[0].Expr.Type()) == typeNames[schema.Timestamp] {
 				distance = "to_seconds(%d)"
 			}
 		}

@@ -72,6 +72,8 @@ type Subquery struct {
 	Node   Node
 	Output Expr
 	In     Expr
+	// Operator compares In with each row, of which any may match.
+	Operator string
 	// Outer lists the columns of enclosing queries that Node uses.
 	Outer []*Column
 }

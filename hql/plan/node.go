@@ -21,9 +21,26 @@ type Query struct {
 func (q *Query) Columns() []schema.Column {
 	columns := make([]schema.Column, len(q.Outputs))
 	for i, e := range q.Outputs {
-		columns[i] = schema.Column{Name: q.Names[i], Type: e.Type()}
+		if columns[i] = (schema.Column{Name: q.Names[i], Type: e.Type()}); len(e.Type().Fields) > 0 && shuffles(q.Node) {
+			columns[i].Type = e.Type().Lowered()
+		}
 	}
 	return columns
+}
+
+// shuffles reports whether Hive would serialize the rows on their way, which loses the letter case of struct members.
+func shuffles(n Node) bool {
+	switch n := n.(type) {
+	case *Scan:
+		return false
+	case *Filter:
+		return shuffles(n.Input)
+	case *Project:
+		return shuffles(n.Input)
+	case *Sort:
+		return n.OrderBy != nil || shuffles(n.Input)
+	}
+	return true
 }
 
 // Node makes rows. Every node but Group, Reuse and SetOperation passes on all the columns of its inputs; the engine drops the unused ones.

@@ -32,7 +32,7 @@ var symbols = strings.Fields("<=> <= >= <> != == || = < > + - * / % & | ^ ~ ! ( 
 
 // lex cuts a whole statement into tokens, so that the parser can look far ahead. The last is tokenEnd.
 func lex(s string) []token {
-	var tokens []token
+	tokens := make([]token, 0, 8+2*strings.Count(s, ","))
 	for i := skipBlank(s, 0); i < len(s); i = skipBlank(s, i) {
 		var previous token
 		if len(tokens) > 0 {

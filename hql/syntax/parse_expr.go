@@ -94,6 +94,9 @@ func (p *parser) prefixed() Expr {
 func (p *parser) suffix(left Expr, least level) Expr {
 	t := p.peek()
 	if op, ok := infix[t.text]; ok && op.level >= least && p.accept(t.text) {
+		if opposites[op.function] != "" && p.seesQuantifier() {
+			return p.quantified(t.pos, op.function, left)
+		}
 		return call(t.pos, op.function, left, p.operand(op.level+1))
 	}
 	switch {
@@ -132,6 +135,21 @@ func (p *parser) suffix(left Expr, least level) Expr {
 	return nil
 }
 
+var opposites = map[string]string{"=": "<>", "<>": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+func (p *parser) seesQuantifier() bool {
+	return (p.sees("all (") || p.sees("any (") || p.sees("some (")) && (p.ahead(2).is("select") || p.ahead(2).is("with"))
+}
+
+// quantified reads ALL, ANY or SOME and a subquery. A comparison holds for all if its opposite holds for none.
+func (p *parser) quantified(at Pos, operator string, left Expr) Expr {
+	all := p.next().is("all")
+	if all {
+		operator = opposites[operator]
+	}
+	return negateIf(all, &Subquery{Pos: at, In: left, Operator: operator, Query: p.subquery()})
+}
+
 func (p *parser) qualifier(e Expr) string {
 	switch e := e.(type) {
 	case *Name:
@@ -151,7 +169,7 @@ func (p *parser) predicate(left Expr) Expr {
 		p.expect("and")
 		return call(t.pos, "between", left, low, p.operand(levelIs))
 	case t.is("in") && p.seesSubquery():
-		return &Subquery{Pos: t.pos, In: left, Query: p.subquery()}
+		return &Subquery{Pos: t.pos, In: left, Operator: "=", Query: p.subquery()}
 	case t.is("in"):
 		return call(t.pos, "in", append([]Expr{left}, enclosed(p, p.expr)...)...)
 	case t.is("like") && (p.sees("any (") || p.sees("all (")):
@@ -188,8 +206,8 @@ func (p *parser) primary() Expr {
 		return &Literal{Pos: t.pos, Kind: Date, Text: p.str()}
 	case following.kind == tokenString && p.accept("timestamp"):
 		return &Literal{Pos: t.pos, Kind: Timestamp, Text: p.str()}
-	case following.kind == tokenString && t.is("timestamplocaltz"):
-		p.unsupported("TIMESTAMP WITH LOCAL TIME ZONE")
+	case following.kind == tokenString && p.accept("timestamplocaltz"):
+		return &Literal{Pos: t.pos, Kind: LocalTimestamp, Text: p.str()}
 	case (following.kind == tokenString || following.kind == tokenNumber || following.is("(")) && p.accept("interval"):
 		return p.interval()
 	case p.accept("*"):

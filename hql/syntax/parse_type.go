@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/sqimport/sqimport/schema"
+import (
+	"strings"
+
+	"github.com/sqimport/sqimport/schema"
+)
 
 // plainTypes have no parameters. Their names also work as functions that cast.
 var plainTypes = map[string]schema.Kind{
@@ -9,13 +13,16 @@ var plainTypes = map[string]schema.Kind{
 	"date": schema.Date, "timestamp": schema.Timestamp,
 }
 
-var otherTypes = wordSet("decimal dec numeric char varchar array map struct uniontype")
+var otherTypes = wordSet("decimal dec numeric char varchar array map struct uniontype timestamplocaltz")
 
 // The longest CHAR and VARCHAR.
 const (
 	MaxChar    = 255
 	MaxVarchar = 65535
 )
+
+// MaxAlternatives is the most types in a UNIONTYPE, whose tag is a byte.
+const MaxAlternatives = 128
 
 func (p *parser) seesType() bool {
 	_, plain := plainTypes[p.peek().text]
@@ -27,10 +34,14 @@ func (p *parser) dataType() schema.Type {
 	p.descend()
 	t := p.peek()
 	switch kind, plain := plainTypes[t.text]; {
-	case p.sees("timestamp with") || p.sees("timestamplocaltz"):
-		p.unsupported("TIMESTAMP WITH LOCAL TIME ZONE")
-	case p.sees("uniontype"):
-		p.unsupported("UNIONTYPE")
+	case p.accept("timestamp with local time zone", "timestamplocaltz"):
+		return schema.Of(schema.LocalTimestamp)
+	case p.accept("uniontype <"):
+		alternatives := list(p, p.dataType)
+		if p.expect(">"); len(alternatives) > MaxAlternatives {
+			Fail(t.pos, "a UNIONTYPE has at most %d alternatives", MaxAlternatives)
+		}
+		return schema.UnionOf(alternatives...)
 	case plain && p.accept("double precision", t.text):
 		return schema.Of(kind)
 	case p.accept("decimal", "dec", "numeric"):
@@ -60,9 +71,12 @@ func (p *parser) dataType() schema.Type {
 		return schema.MapOf(key, element)
 	case p.accept("struct <"):
 		members := list(p, func() schema.Column {
-			name := p.anyName()
-			p.expect(":")
-			return schema.Column{Name: name, Type: p.dataType(), Comment: p.strAfter("comment")}
+			at, name := p.pos(), p.anyName()
+			declared := strings.Trim(p.since(at), "`")
+			if p.expect(":"); declared == name || strings.ToLower(declared) != name {
+				declared = ""
+			}
+			return schema.Column{Name: name, Declared: declared, Type: p.dataType(), Comment: p.strAfter("comment")}
 		})
 		p.expect(">")
 		return schema.StructOf(members...)

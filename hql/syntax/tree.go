@@ -16,6 +16,7 @@ const (
 	String
 	Date
 	Timestamp
+	LocalTimestamp
 )
 
 type (
@@ -64,12 +65,13 @@ type (
 		Type schema.Type
 	}
 
-	// Subquery is EXISTS (Query), In IN (Query), or else a scalar subquery.
+	// Subquery is EXISTS (Query), In Operator ANY (Query), which IN is with =, or else a scalar subquery.
 	Subquery struct {
 		Pos
-		Query  *Query
-		Exists bool
-		In     Expr
+		Query    *Query
+		Exists   bool
+		In       Expr
+		Operator string
 	}
 )
 

@@ -10,7 +10,6 @@ import (
 func aggregateFunctions() []Function {
 	const (
 		number = "primitive"
-		spread = "double -> double"
 		paired = "double, double -> double"
 	)
 	functions := []Function{
@@ -24,10 +23,10 @@ func aggregateFunctions() []Function {
 			c.Distinct = true
 			return collect(c)
 		}},
-		{Names: "variance var_pop", Signatures: spread, Help: "Variance of a population.", SQL: "var_pop($D$1)"},
-		{Names: "var_samp", Signatures: spread, Help: "Variance of a sample.", SQL: "var_samp($D$1)"},
-		{Names: "stddev std stddev_pop", Signatures: spread, Help: "Standard deviation of a population.", SQL: "stddev_pop($D$1)"},
-		{Names: "stddev_samp", Signatures: spread, Help: "Standard deviation of a sample.", SQL: "stddev_samp($D$1)"},
+		{Names: "var_pop variance", Signatures: number, Help: "Variance of a population.", Bind: deviation},
+		{Names: "var_samp", Signatures: number, Help: "Variance of a sample.", Bind: deviation},
+		{Names: "stddev_pop stddev std", Signatures: number, Help: "Standard deviation of a population.", Bind: deviation},
+		{Names: "stddev_samp", Signatures: number, Help: "Standard deviation of a sample.", Bind: deviation},
 		{Names: "covar_pop", Signatures: paired, Help: "Covariance of a population.", SQL: "covar_pop($D$*)"},
 		{Names: "covar_samp", Signatures: paired, Help: "Covariance of a sample.", SQL: "covar_samp($D$*)"},
 		{Names: "corr", Signatures: paired, Help: "Pearson's correlation.", Bind: defined},
@@ -63,6 +62,11 @@ func ofKind(kind Kind, functions []Function) []Function {
 // defined binds DuckDB's aggregate of the same name, which is NaN where Hive's is NULL.
 func defined(c *Call) plan.Expr {
 	return c.then("defined", doubleType, c.aggregate(c.Name+"($D$*)")).sql("nullif($1, CAST('NaN' AS DOUBLE))")
+}
+
+func deviation(c *Call) plan.Expr {
+	c.summands()
+	return c.convert(doubleType).returns(doubleType).aggregate(c.Name + "($D$1)")
 }
 
 func count(c *Call) plan.Expr {

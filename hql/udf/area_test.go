@@ -1,6 +1,7 @@
 package udf
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -40,5 +41,23 @@ func TestPointInAreaAgreesWithTheLibrary(t *testing.T) {
 	}
 	if len(seen) != 3 {
 		t.Fatal("not every place was tried:", seen)
+	}
+}
+
+func TestPlainAreaAgreesWithTheLibrary(t *testing.T) {
+	for text, plain := range map[string]bool{
+		"POLYGON((0 0,4.5 0,-1 .25,0 0))": true,
+		"multipolygon (((0 0, 1 0, 0 1, 0 0)), ((5 5, 9 5, 5 9, 5 5), (6 6, 7 6, 6 7, 6 6)))": true,
+		"POLYGON ((0 0 1, 1 0 1, 0 1 1, 0 0 1))":                                              false,
+		"POLYGON ((0 0, 1e3 0, 0 1, 0 0))":                                                    false,
+		"POLYGON ((0 0, 1 0, 0 1, 0 0)":                                                       false,
+		"POLYGON ((0 0, 1 0, 0 1, 0 0)) x":                                                    false,
+		"POLYGON EMPTY":                                                                       false,
+		"POLYGON )":                                                                           false,
+	} {
+		want, _ := geom.UnmarshalWKT(text)
+		if got, ok := plainArea(text); ok != plain || ok && !bytes.Equal(got, want.AsBinary()) {
+			t.Errorf("%s: got %x, %t", text, got, ok)
+		}
 	}
 }

@@ -87,6 +87,8 @@ func converter(from, to schema.Type) conversion {
 		return fromText
 	case isDatetime(f) && isDatetime(t):
 		return betweenDatetimes
+	case f == schema.LocalTimestamp && isDatetime(t), isDatetime(f) && t == schema.LocalTimestamp:
+		return throughLocalZone
 	case t != schema.Boolean && !t.IsNumeric() && t != schema.Timestamp:
 		return nil
 	case f == schema.Boolean || f.IsInteger():
@@ -102,7 +104,7 @@ func converter(from, to schema.Type) conversion {
 }
 
 func nestedConverter(from, to schema.Type) conversion {
-	if from.Kind != to.Kind || len(from.Fields) != len(to.Fields) {
+	if from.Kind != to.Kind || from.Union != to.Union || len(from.Fields) != len(to.Fields) {
 		return nil
 	}
 	children := make([]conversion, len(to.Fields))
@@ -190,6 +192,20 @@ func betweenDatetimes(out, in *batch.Vector, i int) error {
 		out.AppendInt(floorDiv(in.Ints[i], value.MicrosPerDay))
 	} else {
 		out.AppendInt(in.Ints[i] * value.MicrosPerDay)
+	}
+	return nil
+}
+
+func throughLocalZone(out, in *batch.Vector, i int) error {
+	switch n := in.Ints[i]; {
+	case in.Type.Kind == schema.Date:
+		out.AppendInt(value.Instant(n*value.MicrosPerDay, time.Local))
+	case in.Type.Kind == schema.Timestamp:
+		out.AppendInt(value.Instant(n, time.Local))
+	case out.Type.Kind == schema.Date:
+		out.AppendInt(floorDiv(value.WallTime(n, time.Local), value.MicrosPerDay))
+	default:
+		out.AppendInt(value.WallTime(n, time.Local))
 	}
 	return nil
 }

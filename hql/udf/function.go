@@ -73,6 +73,7 @@ func Families() []Family {
 		{"Dates and times", timeFunctions()},
 		{"Intervals", intervalFunctions()},
 		{"Arrays, maps and structs", collectionFunctions()},
+		{"Unions", unionFunctions()},
 		{"JSON", jsonFunctions()},
 		{"XML", xpathFunctions()},
 		{"Words", wordFunctions()},

@@ -1,6 +1,10 @@
 package udf
 
 import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/peterstace/simplefeatures/geom"
@@ -24,7 +28,7 @@ func geometryConstructors() []Function {
 		{Names: "st_multilinestring", Signatures: "string -> binary", Help: "The lines that WKT describes.", Bind: constructor(geom.TypeMultiLineString, nil)},
 		{Names: "st_multipolygon", Signatures: "string -> binary", Help: "The polygons that WKT describes.", Bind: constructor(geom.TypeMultiPolygon, nil)},
 		{Names: "st_geomfromtext", Signatures: text, Help: "The geometry that WKT describes, with an optional spatial reference, or NULL if it is not valid.",
-			Bind: func(c *Call) plan.Expr { return fromWKT(c, func(geom.Geometry) bool { return true }) }},
+			Bind: func(c *Call) plan.Expr { return fromWKT(c) }},
 		{Names: "st_geomfromwkb", Signatures: wkb, Help: "The geometry in WKB, or NULL if it is not valid.", Row: func(r *Row) {
 			if g, err := geom.UnmarshalWKB(r.bytes(0), geom.NoValidate{}); err == nil {
 				r.setGeometry(g, int32(r.intOr(1, 0)))
@@ -65,9 +69,13 @@ func esriText(g geom.Geometry) string {
 	return text.String()
 }
 
-func fromWKT(c *Call, wanted func(geom.Geometry) bool) plan.Expr {
+// fromWKT binds a reader of the kinds of geometry that are listed, or of any.
+func fromWKT(c *Call, kinds ...geom.GeometryType) plan.Expr {
 	shapes := &memo[[]byte]{compile: func(text string) ([]byte, error) {
-		if g, err := geom.UnmarshalWKT(strings.ToUpper(text), geom.NoValidate{}); err == nil && wanted(g) {
+		if wkb, ok := plainArea(text); ok && kinds == nil {
+			return wkb, nil
+		}
+		if g, err := geom.UnmarshalWKT(strings.ToUpper(text), geom.NoValidate{}); err == nil && (kinds == nil || slices.Contains(kinds, g.Type())) {
 			return g.AsBinary(), nil
 		}
 		return nil, nil
@@ -79,12 +87,66 @@ func fromWKT(c *Call, wanted func(geom.Geometry) bool) plan.Expr {
 	})
 }
 
+// plainArea turns the usual WKT of a polygon or multipolygon into WKB, far faster than the library, which gets all the rest.
+func plainArea(text string) ([]byte, bool) {
+	p := areaParser{wkb: make([]byte, 0, len(text))}
+	keyword, _, _ := strings.Cut(text, "(")
+	p.text, keyword = text[len(keyword):], strings.TrimSpace(keyword)
+	ok := strings.EqualFold(keyword, "polygon") && p.polygon() || strings.EqualFold(keyword, "multipolygon") && p.shape(wkbMultiPolygon, p.polygon)
+	return p.wkb, ok && p.text == ""
+}
+
+type areaParser struct {
+	text string
+	wkb  []byte
+}
+
+func (p *areaParser) accept(symbol byte) bool {
+	if p.text = strings.TrimLeft(p.text, " "); p.text == "" || p.text[0] != symbol {
+		return false
+	}
+	p.text = p.text[1:]
+	return true
+}
+
+// list reads items in parentheses, and writes their number before them.
+func (p *areaParser) list(item func() bool) bool {
+	at, count := len(p.wkb), uint32(0)
+	p.wkb = append(p.wkb, 0, 0, 0, 0)
+	for more := p.accept('('); more; more = p.accept(',') {
+		if count++; !item() {
+			return false
+		}
+	}
+	binary.LittleEndian.PutUint32(p.wkb[at:], count)
+	return count > 0 && p.accept(')')
+}
+
+func (p *areaParser) shape(kind byte, part func() bool) bool {
+	p.wkb = append(p.wkb, 1, kind, 0, 0, 0)
+	return p.list(part)
+}
+
+func (p *areaParser) polygon() bool {
+	return p.shape(wkbPolygon, func() bool { return p.list(func() bool { return p.number() && p.number() }) })
+}
+
+func (p *areaParser) number() bool {
+	text, end := strings.TrimLeft(p.text, " "), 0
+	for end < len(text) && (text[end]-'0' <= 9 || text[end] == '.' || text[end] == '-') {
+		end++
+	}
+	f, err := strconv.ParseFloat(text[:end], 64)
+	p.text, p.wkb = text[end:], binary.LittleEndian.AppendUint64(p.wkb, math.Float64bits(f))
+	return err == nil
+}
+
 // constructor binds a function that takes WKT of one kind, or coordinates.
 func constructor(kind geom.GeometryType, build func(xys []float64) geom.Geometry) func(*Call) plan.Expr {
 	return func(c *Call) plan.Expr {
 		switch {
 		case len(c.Args) == 1:
-			return fromWKT(c, func(g geom.Geometry) bool { return g.Type() == kind })
+			return fromWKT(c, kind)
 		case len(c.Args)%2 != 0:
 			c.fail("the last x has no y")
 		case kind == geom.TypePoint:

@@ -3,6 +3,7 @@ package udf
 import (
 	"encoding/binary"
 	"math"
+	"time"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/value"
@@ -29,9 +30,10 @@ func javaHash(v *batch.Vector, i int) (h int32) {
 			return 0x7ff80000
 		}
 		return foldLong(int64(math.Float64bits(v.Floats[i])))
-	case schema.Timestamp:
-		seconds := floorDiv(v.Ints[i], value.MicrosPerSecond)
-		return foldLong(seconds<<30 | (v.Ints[i]-seconds*value.MicrosPerSecond)*1000)
+	case schema.Timestamp: // Hive hashes the instant in the local zone, as it did before timestamps lost theirs.
+		instant := value.Instant(v.Ints[i], time.Local)
+		seconds := floorDiv(instant, value.MicrosPerSecond)
+		return foldLong(seconds<<30 | (instant-seconds*value.MicrosPerSecond)*1000)
 	case schema.IntervalDayTime:
 		return 37*(17*37+foldLong(v.Ints[i]/value.MicrosPerSecond)) + int32(v.Ints[i]%value.MicrosPerSecond*1000)
 	case schema.Decimal:

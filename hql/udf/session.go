@@ -32,8 +32,8 @@ func refusedFunctions() []Function {
 			return nil
 		}}
 	}
-	const java, union = "calling Java needs a JVM", "there is no UNIONTYPE; use a struct"
-	return []Function{refuse("reflect", java), refuse("reflect2", java), refuse("java_method", java), refuse("create_union", union), refuse("extract_union", union)}
+	const java = "calling Java needs a JVM"
+	return []Function{refuse("reflect", java), refuse("reflect2", java), refuse("java_method", java)}
 }
 
 func (c *Call) user() *user.User {

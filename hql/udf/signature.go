@@ -11,15 +11,17 @@ import (
 // is optional, and one that ends in ... takes any number of arguments. It is either the name of a
 // type, to which the argument is converted, or one of these classes, which leave the argument as it is.
 var classes = map[string]func(schema.Kind) bool{
-	"any":       func(schema.Kind) bool { return true },
-	"primitive": func(k schema.Kind) bool { return !k.IsNested() },
-	"integer":   schema.Kind.IsInteger,
-	"text":      schema.Kind.IsText,
-	"decimal":   func(k schema.Kind) bool { return k == schema.Decimal },
-	"numeric":   schema.Kind.IsNumeric,
-	"array":     func(k schema.Kind) bool { return k == schema.Array },
-	"map":       func(k schema.Kind) bool { return k == schema.Map },
-	"struct":    func(k schema.Kind) bool { return k == schema.Struct },
+	"any":              func(schema.Kind) bool { return true },
+	"primitive":        func(k schema.Kind) bool { return !k.IsNested() },
+	"integer":          schema.Kind.IsInteger,
+	"text":             schema.Kind.IsText,
+	"decimal":          func(k schema.Kind) bool { return k == schema.Decimal },
+	"numeric":          schema.Kind.IsNumeric,
+	"timestamplocaltz": func(k schema.Kind) bool { return k == schema.LocalTimestamp },
+	"uniontype":        func(k schema.Kind) bool { return k == schema.Struct },
+	"array":            func(k schema.Kind) bool { return k == schema.Array },
+	"map":              func(k schema.Kind) bool { return k == schema.Map },
+	"struct":           func(k schema.Kind) bool { return k == schema.Struct },
 }
 
 // The costs of passing an argument. The cheapest overload wins, and the first of equals.
@@ -62,7 +64,8 @@ func conversionCost(from, to schema.Type) int {
 		return exact
 	case f == schema.Void, f.IsText() && t == schema.String, f.IsNumeric() && t.IsNumeric() && f < t, f == schema.Date && t == schema.Timestamp:
 		return widened
-	case f.IsText() && (t == schema.Double || t == schema.Timestamp || t == schema.Date), f == schema.Timestamp && t == schema.Date:
+	case f.IsText() && (t == schema.Double || t == schema.Timestamp || t == schema.Date), f == schema.Timestamp && t == schema.Date,
+		f == schema.LocalTimestamp && isDatetime(t):
 		return converted
 	case t == schema.String && !f.IsNested(), f.IsText() && t == schema.Binary:
 		return converted + 1

@@ -51,14 +51,17 @@ func timeFunctions() []Function {
 		}},
 		{Names: "from_unixtime", Signatures: "bigint, string? -> string", Help: "Seconds since 1970 as text, in an optional pattern.",
 			Bind: withDatePattern(func(r *Row, p datePattern) { r.setAppended(p.format(r.out.Bytes, time.Unix(r.int(0), 0).UTC())) })},
-		{Names: "unix_timestamp to_unix_timestamp", Signatures: "-> bigint | string, string? -> bigint | timestamp, string? -> bigint",
+		{Names: "unix_timestamp to_unix_timestamp", Signatures: "-> bigint | string, string? -> bigint | timestamp, string? -> bigint | timestamplocaltz, string? -> bigint",
 			Help: "The seconds since 1970 of a timestamp, of text in an optional pattern, or of now.", Bind: unixTimestamp},
 		{Names: "from_utc_timestamp", Signatures: "primitive, string -> timestamp", Help: "The time in a zone at a time in UTC.", Bind: shiftZone(false)},
 		{Names: "to_utc_timestamp", Signatures: "primitive, string -> timestamp", Help: "The time in UTC at a time in a zone.", Bind: shiftZone(true)},
 	}
 	for _, unit := range []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second"} {
-		functions = append(functions, Function{Names: "floor_" + unit, Signatures: "timestamp -> timestamp",
-			Help: "The start of the " + unit + "; also written floor(t TO " + unit + ").", SQL: "CAST(date_trunc('" + unit + "', $1) AS $T)"})
+		functions = append(functions, Function{Names: "floor_" + unit, Signatures: "timestamp | timestamplocaltz",
+			Help: "The start of the " + unit + "; also written floor(t TO " + unit + ").", Bind: func(c *Call) plan.Expr {
+				t := c.typeOf(0)
+				return Cast(c.Pos, c.convert(timestampType).returns(timestampType).sql("CAST(date_trunc('"+unit+"', $1) AS $T)"), t)
+			}})
 	}
 	return functions
 }
@@ -145,7 +148,7 @@ func unixTimestamp(c *Call) plan.Expr {
 	switch {
 	case len(c.Args) == 0:
 		return plan.Int(schema.BigInt, c.Env.Now.Unix())
-	case c.kind(0) == schema.Timestamp:
+	case c.kind(0) == schema.Timestamp || c.kind(0) == schema.LocalTimestamp:
 		return c.rows(func(r *Row) { r.setInt(floorDiv(r.int(0), 1000) / 1000) })
 	}
 	return withDatePattern(func(r *Row, p datePattern) {

@@ -65,7 +65,7 @@ func (mixed rule) unify(a, b schema.Type) (schema.Type, bool) {
 	case a.Kind == schema.Void:
 		return b, true
 	case a.Kind.IsNested() || b.Kind.IsNested():
-		if a.Kind != b.Kind || len(a.Fields) != len(b.Fields) {
+		if a.Kind != b.Kind || a.Union != b.Union || len(a.Fields) != len(b.Fields) {
 			return a, false
 		}
 		a.Fields = slices.Clone(a.Fields)
@@ -84,6 +84,8 @@ func (mixed rule) unify(a, b schema.Type) (schema.Type, bool) {
 		return commonNumeric(a, b), true
 	case isDatetime(a.Kind) && isDatetime(b.Kind):
 		return timestampType, true
+	case max(a.Kind, b.Kind) == schema.LocalTimestamp && isDatetime(min(a.Kind, b.Kind)):
+		return schema.Of(schema.LocalTimestamp), true
 	}
 	return mixed(a, b)
 }
@@ -93,7 +95,7 @@ func forValues(a, b schema.Type) (schema.Type, bool) {
 	if b.Kind.IsText() {
 		a, b = b, a
 	}
-	return stringType, a.Kind.IsText() && (b.Kind.IsNumeric() || isDatetime(b.Kind))
+	return stringType, a.Kind.IsText() && (b.Kind.IsNumeric() || isDatetime(b.Kind) || b.Kind == schema.LocalTimestamp)
 }
 
 // forComparison reads text as a date or interval beside one, and compares other mixtures as doubles.
@@ -101,7 +103,7 @@ func forComparison(a, b schema.Type) (schema.Type, bool) {
 	if b.Kind.IsText() {
 		a, b = b, a
 	}
-	if a.Kind.IsText() && (isDatetime(b.Kind) || isInterval(b.Kind) || b.Kind == schema.Binary) {
+	if a.Kind.IsText() && (isDatetime(b.Kind) || b.Kind == schema.LocalTimestamp || isInterval(b.Kind) || b.Kind == schema.Binary) {
 		return b, true
 	}
 	return doubleType, Castable(a, doubleType) && Castable(b, doubleType) && a.Kind != schema.Date && b.Kind != schema.Date

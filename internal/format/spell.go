@@ -29,6 +29,8 @@ func Spell(dst []byte, v *batch.Vector, i int) []byte {
 		return value.AppendDate(dst, v.Ints[i])
 	case schema.Timestamp:
 		return value.AppendTimestamp(dst, v.Ints[i])
+	case schema.LocalTimestamp:
+		return value.AppendZoned(dst, v.Ints[i])
 	case schema.Binary:
 		return base64.StdEncoding.AppendEncode(dst, v.BytesAt(i))
 	case schema.String, schema.Varchar, schema.Char:
@@ -77,6 +79,12 @@ func Parse(v *batch.Vector, text []byte, exact bool) error {
 			return err
 		}
 		n, ok = micros, true
+	case schema.LocalTimestamp:
+		instant, err := value.ParseZoned(text)
+		if err != nil {
+			return err
+		}
+		n, ok = instant, true
 	case schema.Binary:
 		// Hive takes what is not base64 as the bytes themselves.
 		decoded, err := base64.RawStdEncoding.AppendDecode(v.Bytes, bytes.TrimRight(text, "="))

@@ -134,6 +134,8 @@ func (r *Decoder) add(v *batch.Vector, raw []byte, marked bool, f *field, separa
 	case string(raw) == f.null:
 		v.AppendNull()
 		return nil
+	case v.Type.Union:
+		return r.addUnion(v, raw, marked, f, separators)
 	case kind.IsNested():
 		return r.addNested(v, raw, marked, f, separators)
 	case marked && (r.exact || kind.IsText() || r.dialect.Enclose != ""):
@@ -194,6 +196,27 @@ func (r *Decoder) addNested(v *batch.Vector, raw []byte, marked bool, f *field, 
 			err = r.add(&v.Children[1], item, marked, f, separators[2:])
 		} else {
 			v.Children[1].AppendNull()
+		}
+	}
+	v.EndEntry()
+	return err
+}
+
+// addUnion reads a tag, a separator and the value of that alternative.
+func (r *Decoder) addUnion(v *batch.Vector, raw []byte, marked bool, f *field, separators []string) (err error) {
+	digits, item, found := r.cut(raw, separators[0], marked)
+	tag, ok := value.ParseInt(digits)
+	if !ok || tag < 0 || tag >= int64(len(v.Children)-1) {
+		r.malformed++
+		v.AppendNull()
+		return nil
+	}
+	v.Children[0].AppendInt(tag)
+	for m := 1; m < len(v.Children); m++ {
+		if found && int64(m-1) == tag {
+			err = r.add(&v.Children[m], item, marked, f, separators[1:])
+		} else {
+			v.Children[m].AppendNull()
 		}
 	}
 	v.EndEntry()

@@ -173,6 +173,9 @@ func (e *Encoder) appendValue(buf []byte, c *column, v *batch.Vector, i int, sep
 	switch kind := v.Type.Kind; {
 	case v.Nulls[i]:
 		return append(buf, c.null...), nil
+	case v.Type.Union:
+		tag := v.Children[0].Ints[i]
+		return e.appendValue(append(value.AppendInt(buf, tag), separators[0]...), c, &v.Children[1+tag], i, separators[1:])
 	case kind == schema.Struct:
 		for m := 0; m < len(v.Children) && err == nil; m++ {
 			if m > 0 {
