@@ -32,7 +32,7 @@ func (r *run) unchanged(ctx context.Context, conn *mysqldb.Conn, tables []*table
 			return err
 		}
 	}
-	now, err := conn.Tables(ctx, r.db.Config.Database, names)
+	now, err := conn.Definitions(ctx, r.db.Config.Database, names)
 	if err != nil {
 		return err
 	}

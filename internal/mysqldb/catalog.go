@@ -122,6 +122,15 @@ const manyNames = 200
 // Tables describes those of the named tables that exist in a database, in a fixed number of
 // statements. The names are exact, whatever the server's rule for letter case.
 func (c *Conn) Tables(ctx context.Context, database string, names []string) (map[string]*Table, error) {
+	return c.tables(ctx, database, names, true)
+}
+
+// Definitions is Tables without the estimates and indexes, which cost the server the most.
+func (c *Conn) Definitions(ctx context.Context, database string, names []string) (map[string]*Table, error) {
+	return c.tables(ctx, database, names, false)
+}
+
+func (c *Conn) tables(ctx context.Context, database string, names []string, whole bool) (map[string]*Table, error) {
 	tables := map[string]*Table{}
 	if len(names) == 0 {
 		return tables, nil
@@ -147,8 +156,11 @@ func (c *Conn) Tables(ctx context.Context, database string, names []string) (map
 		}
 		return err
 	}
-	partitioned := false
-	err := each("TABLE_TYPE, ENGINE, TABLE_COMMENT, TABLE_ROWS, DATA_LENGTH, UNIX_TIMESTAMP(CREATE_TIME), CREATE_OPTIONS", "TABLES", "", func(t *Table, row []string) {
+	partitioned, estimates := false, "0, 0"
+	if whole {
+		estimates = "TABLE_ROWS, DATA_LENGTH"
+	}
+	err := each("TABLE_TYPE, ENGINE, TABLE_COMMENT, "+estimates+", UNIX_TIMESTAMP(CREATE_TIME), CREATE_OPTIONS", "TABLES", "", func(t *Table, row []string) {
 		t.View, t.Engine, t.Created = strings.Contains(row[0], "VIEW"), row[1], row[5]
 		if t.Transactional = t.View || snapshotEngines[strings.ToLower(t.Engine)]; !t.View {
 			t.Comment = row[2]
@@ -164,7 +176,7 @@ func (c *Conn) Tables(ctx context.Context, database string, names []string) (map
 			})
 		})
 	}
-	if err == nil {
+	if err == nil && whole {
 		order := " AND INDEX_TYPE = 'BTREE' ORDER BY INDEX_NAME <> 'PRIMARY', NON_UNIQUE, INDEX_NAME, SEQ_IN_INDEX"
 		err = each("INDEX_NAME, NON_UNIQUE, COLUMN_NAME, SUB_PART, COLLATION", "STATISTICS", order, func(t *Table, row []string) {
 			if n := len(t.Indexes); n == 0 || t.Indexes[n-1].Name != row[0] {

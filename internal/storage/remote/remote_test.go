@@ -71,7 +71,7 @@ const root = "s3://memory/wh"
 func process(store backend, changes int64) (*FS, mortal) {
 	f, m := New(&Settings{}), mortal{store, &atomic.Int64{}, &atomic.Int64{}}
 	m.changesLeft.Store(changes)
-	f.backends["s3://memory"] = func() (backend, error) { return m, nil }
+	f.backends["s3://memory"] = func() (backend, error) { return m, nil } //nolint:unparam // the map's type
 	return f, m
 }
 
