@@ -1,6 +1,7 @@
 package hql
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -20,7 +21,8 @@ func (x *statement) alter(s *syntax.Alter) {
 		return
 	}
 	if s.Partition != nil {
-		syntax.Fail(s.Partition[0].Pos, "a partition cannot have columns, a format or a location of its own")
+		x.alterForms(s, d)
+		return
 	}
 	t := d.Table
 	switch c := s.Change.(type) {
@@ -31,6 +33,7 @@ func (x *statement) alter(s *syntax.Alter) {
 		check(d.Rename(x.existingDatabase(c.To.Pos, c.To.Database), c.To.Name))
 	case syntax.SetProperties:
 		setProperties(s, t, c)
+		x.checkStorage(s.Pos, t)
 	default:
 		if s.View {
 			syntax.Fail(s.Pos, "a view can only be renamed, redefined, or given properties and partitions")
@@ -63,24 +66,24 @@ func setProperties(s *syntax.Alter, t *schema.Table, c syntax.SetProperties) {
 func (x *statement) alterTable(s *syntax.Alter, d *store.Draft) {
 	t := d.Table
 	switch c := s.Change.(type) {
-	case syntax.AddColumns:
-		if x.requireUniform(s, d); c.Replace {
-			t.Columns = nil
-			t.Constraints = slices.DeleteFunc(t.Constraints, func(c schema.Constraint) bool { return c.Column != "" })
+	case syntax.AddColumns, syntax.ChangeColumn, syntax.SetStorage:
+		before := catalog.Form(t)
+		x.alterForm(s, t)
+		if key, ok := c.(syntax.ChangeColumn); ok && key.PartitionKey || len(t.PartitionKeys) == 0 {
+			return
 		}
-		t.Columns = append(t.Columns, c.Columns...)
-	case syntax.ChangeColumn:
-		if !c.PartitionKey {
-			x.requireUniform(s, d)
+		// Partitions keep what they had, except for their columns under CASCADE.
+		for _, p := range x.matching(d.Entry, nil) {
+			if p.Own != nil && s.Cascade {
+				p.Own.Columns = t.Columns
+			} else if p.Own == nil && !s.Cascade {
+				d.SetForm(p, before)
+			}
 		}
-		changeColumn(s, t, c)
-	case syntax.SetStorage:
-		x.requireUniform(s, d)
-		syntax.Check(c.Pos, catalog.SetStorage(t, c.Storage))
 	case syntax.SetLocation:
 		for _, p := range x.matching(d.Entry, nil) {
-			if d.Forget(p); p.Name != "" { // partitions stay where they are
-				must(d.AddPartition(p.Values, d.Catalog.Location(p.Dir)))
+			if p.Name != "" { // partitions stay where they are
+				d.SetLocation(p, d.Catalog.Location(p.Dir))
 			}
 		}
 		t.Location = d.Catalog.Location(x.path(s.Pos, c.Location, false))
@@ -97,10 +100,50 @@ func (x *statement) alterTable(s *syntax.Alter, d *store.Draft) {
 	}
 }
 
-// requireUniform refuses a change after which Hive would read old partitions differently from new ones.
-func (x *statement) requireUniform(s *syntax.Alter, d *store.Draft) {
-	if !s.Cascade && len(d.Table.PartitionKeys) > 0 && len(x.matching(d.Entry, nil)) > 0 {
-		syntax.Fail(s.Pos, "the partitions of %s cannot keep columns or a format of their own; add CASCADE to change them too", d)
+// alterForms changes the partitions that the statement names, and not their table.
+func (x *statement) alterForms(s *syntax.Alter, d *store.Draft) {
+	if c, ok := s.Change.(syntax.SetLocation); ok {
+		x.partitionValues(s.Pos, d.Table, s.Partition)
+		d.SetLocation(x.existing(d.Entry, s.Partition)[0], d.Catalog.Location(x.partitionPath(s.Pos, d, c.Location)))
+		return
+	}
+	altered := map[*schema.Table]*schema.Table{}
+	for _, p := range x.existing(d.Entry, s.Partition) {
+		if altered[p.Own] == nil {
+			own := catalog.Form(cmp.Or(p.Own, d.Table))
+			x.alterForm(s, own)
+			syntax.Check(s.Table.Pos, catalog.CheckColumns(own))
+			altered[p.Own], own.Constraints = own, nil
+		}
+		d.SetForm(p, altered[p.Own])
+	}
+}
+
+// alterForm changes the columns or the format of a table or partition.
+func (x *statement) alterForm(s *syntax.Alter, t *schema.Table) {
+	switch c := s.Change.(type) {
+	case syntax.AddColumns:
+		if c.Replace {
+			t.Columns = nil
+			t.Constraints = slices.DeleteFunc(t.Constraints, func(c schema.Constraint) bool { return c.Column != "" })
+		}
+		t.Columns = append(t.Columns, c.Columns...)
+	case syntax.ChangeColumn:
+		changeColumn(s, t, c)
+	case syntax.SetStorage:
+		syntax.Check(c.Pos, catalog.SetStorage(t, c.Storage))
+	default:
+		syntax.Fail(s.Partition[0].Pos, "a partition can only be given columns, a format, a location or another name")
+	}
+	x.checkStorage(s.Pos, t)
+}
+
+// checkStorage completes a declaration from its Avro schema, and refuses one whose files could not be read.
+func (x *statement) checkStorage(at syntax.Pos, t *schema.Table) {
+	syntax.Check(at, x.store.Catalog.ApplyAvroSchema(t))
+	if t.SerDe != catalog.RegexSerDe || t.SerDeProperties["input.regex"] != "" {
+		_, err := store.NewSerDe(t, nil)
+		syntax.Check(at, err)
 	}
 }
 

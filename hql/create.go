@@ -1,6 +1,7 @@
 package hql
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ func (x *statement) createTable(s *syntax.CreateTable) {
 		}
 		t.Columns = storableColumns(s.As.Pos, rows)
 	}
+	if x.checkStorage(s.Storage.Pos, t); rows != nil && !schema.StructOf(t.Columns...).Equal(schema.StructOf(rows.Columns()...)) {
+		syntax.Fail(s.Storage.Pos, "the query's columns are not those of the Avro schema; create the table first, and INSERT into it")
+	}
 	if len(t.Columns) == 0 {
 		syntax.Fail(s.Name.Pos, "the table needs a list of columns, LIKE or AS SELECT")
 	}
@@ -62,8 +66,10 @@ func (x *statement) defineTable(s *syntax.CreateTable) *schema.Table {
 	var model *catalog.Entry
 	if s.Like != nil {
 		if model = x.lookup(*s.Like); model.View == nil {
-			t := model.Table
+			t, inherited := model.Table, maps.Clone(model.Table.Properties)
+			maps.DeleteFunc(inherited, func(key, _ string) bool { return !strings.HasPrefix(key, "avro.schema.") || s.Properties[key] != "" })
 			t.External, t.Location, t.Comment, t.Properties, t.Constraints = s.External, "", "", s.Properties, nil
+			maps.Copy(t.Properties, inherited)
 			syntax.Check(s.Storage.Pos, catalog.SetStorage(t, s.Storage))
 			return t
 		}
@@ -71,6 +77,9 @@ func (x *statement) defineTable(s *syntax.CreateTable) *schema.Table {
 	}
 	if st := &s.Storage; st.FileFormat == "" && st.SerDe == "" && st.Handler == "" {
 		name, _ := x.setting("hive.default.fileformat")
+		if managed, _ := x.setting("hive.default.fileformat.managed"); !s.External && !strings.EqualFold(managed, "none") {
+			name = managed
+		}
 		st.FileFormat = strings.ToLower(name)
 	}
 	t, err := catalog.Define(s)
@@ -120,7 +129,10 @@ func (x *statement) createView(s *syntax.CreateView) {
 	x.analyzer.Expanding = []string{database + "." + s.Name.Name}
 	names := x.analyzer.Query(s.Query).Names
 	if s.Columns == nil {
-		for _, name := range names {
+		for i, name := range names {
+			if name == fmt.Sprint("_c", i) && slices.Contains(names[:i], name) { // a made-up name gives way to an alias
+				name += "_1"
+			}
 			s.Columns = append(s.Columns, schema.Column{Name: name})
 		}
 	} else if len(s.Columns) != len(names) {

@@ -18,6 +18,8 @@ func (x *statement) drop(s *syntax.Drop) {
 	default:
 		e := x.find(x.store.Lookup, s.Name)
 		switch {
+		case e == nil && !s.IfExists && !x.enabled("hive.exec.drop.ignorenonexistent"):
+			x.lookup(s.Name)
 		case e == nil:
 		case (e.View != nil) == (s.What == "view"):
 			check(x.edit(s.Name).Drop())

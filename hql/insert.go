@@ -28,6 +28,18 @@ func (x *statement) insert(s *syntax.Insert) {
 		d := x.editTable(target.Table)
 		rows, static := x.analyzer.Insert(target, d.Table)
 		fixed := len(static) == len(d.Table.PartitionKeys)
+		if mode, _ := x.setting("hive.exec.dynamic.partition.mode"); !fixed && !x.enabled("hive.exec.dynamic.partition") {
+			syntax.Fail(target.Table.Pos, "dynamic partitions are off; set hive.exec.dynamic.partition=true")
+		} else if !fixed && len(static) == 0 && strings.EqualFold(mode, "strict") {
+			syntax.Fail(target.Table.Pos, "strict mode needs a value for the first partition key; set hive.exec.dynamic.partition.mode=nonstrict")
+		}
+		if !target.Overwrite && fixed && strings.EqualFold(d.Table.Properties["immutable"], "true") {
+			for _, p := range x.matching(d.Entry, target.Partition) {
+				if files, _ := d.Catalog.Files(p.Dir); len(files) > 0 {
+					syntax.Fail(target.Table.Pos, "%s is immutable, and already has rows here; overwrite them instead", d)
+				}
+			}
+		}
 		if place := d.String() + "/" + catalog.PartitionName(d.Table.PartitionKeys, static); target.Overwrite && fixed {
 			if slices.Contains(overwritten, place) {
 				syntax.Fail(target.Table.Pos, "the statement overwrites the same part of %s twice", d)
@@ -53,6 +65,11 @@ func (x *statement) write(rows *plan.Query, sink *store.Sink) {
 		syntax.Fail(0, "hive.exec.max.dynamic.partitions must be a number, not %q", most)
 	}
 	sink.MaxPartitions = max(sink.MaxPartitions, n)
+	if t := &sink.Table; t.Handler != "" {
+		rows = inKeyOrder(rows)
+	} else if t.Layout.Codec == "" {
+		t.Layout.Codec = x.outputCodec(t.Layout.Format)
+	}
 	x.run(rows, sink.Write)
 	check(sink.Close())
 }

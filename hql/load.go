@@ -35,7 +35,7 @@ func (x *statement) load(s *syntax.Load) {
 			if storage.Contains(dir, file.Path) && !s.Local {
 				syntax.Fail(s.Pos, "%s is already in %s", file.Path, d)
 			}
-			check(x.copyFile(file, x.freeName(staged, filepath.Base(file.Path)), d.Table.Layout.Format))
+			check(x.copyFile(file, x.freeName(staged, filepath.Base(file.Path)), d.Form(values).Layout.Format))
 			if !s.Local {
 				x.afterwards = append(x.afterwards, func() error { return x.store.FS.RemoveAll(file.Path) })
 			}

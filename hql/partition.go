@@ -36,7 +36,10 @@ var operatorOrders = map[string][]int{"=": {0}, "<>": {-1, 1}, "<": {-1}, "<=": 
 
 // matching returns the partitions that meet all of a PARTITION clause, which may leave keys out.
 func (x *statement) matching(e *catalog.Entry, spec syntax.PartitionSpec) []catalog.Partition {
-	partitions := must(x.store.CatalogOf(e).Partitions(e))
+	return selectPartitions(e, must(x.store.CatalogOf(e).Partitions(e)), spec)
+}
+
+func selectPartitions(e *catalog.Entry, partitions []catalog.Partition, spec syntax.PartitionSpec) []catalog.Partition {
 	for _, v := range spec {
 		syntax.Check(v.Pos, catalog.CheckSpec(e.Table, syntax.PartitionSpec{v}))
 		if v.Operator == "" {
@@ -67,20 +70,30 @@ func (x *statement) existing(e *catalog.Entry, spec syntax.PartitionSpec) []cata
 func (x *statement) alterPartitions(s *syntax.Alter, d *store.Draft) bool {
 	switch c := s.Change.(type) {
 	case syntax.AddPartitions:
+		taken := map[string]bool{}
+		for _, p := range x.matching(d.Entry, nil) {
+			taken[p.Name] = true
+		}
 		for i, spec := range c.Partitions {
 			values, location := x.partitionValues(spec[0].Pos, d.Table, spec), c.Locations[i]
 			if location != "" {
 				location = d.Catalog.Location(x.partitionPath(s.Pos, d, location))
 			}
-			if len(x.matching(d.Entry, spec)) == 0 {
+			if name := catalog.PartitionName(d.Table.PartitionKeys, values); !taken[name] {
+				taken[name] = true
 				must(d.AddPartition(values, location))
 			} else if !c.IfNotExists {
 				syntax.Fail(spec[0].Pos, "%s already has this partition", d)
 			}
 		}
 	case syntax.DropPartitions:
+		all := x.matching(d.Entry, nil)
 		for _, spec := range c.Partitions {
-			for _, p := range x.matching(d.Entry, spec) {
+			dropped := selectPartitions(d.Entry, slices.Clone(all), spec)
+			if len(dropped) == 0 && !c.IfExists && !x.enabled("hive.exec.drop.ignorenonexistent") {
+				syntax.Fail(spec[0].Pos, "%s has no such partition", d)
+			}
+			for _, p := range dropped {
 				check(d.DropPartition(p))
 			}
 		}

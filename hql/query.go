@@ -23,7 +23,7 @@ func (x *statement) run(q *plan.Query, emit func(*batch.Batch) error) {
 	for scan, conditions := range plan.Conditions(q.Node) {
 		if e := x.scans[scan]; e != nil {
 			partitions, keys := x.prune(scan.Columns[len(e.Table.Columns):], must(x.snapshot.Partitions(e)), conditions)
-			check(x.snapshot.Attach(scan, e, partitions, keys))
+			check(x.snapshot.Attach(scan, e, partitions, keys, soughtKeys(scan, e.Table, conditions)))
 		} else if pipe := x.pipes[scan]; pipe != nil {
 			pipe()
 		}
@@ -32,7 +32,11 @@ func (x *statement) run(q *plan.Query, emit func(*batch.Batch) error) {
 		spill := storage.Join(must(x.store.Scratch()), "spill")
 		x.engine = must(engine.Open(engine.Options{MemoryLimit: x.options.MemoryLimit, SpillDir: spill}))
 	}
-	if err := x.engine.Run(x.ctx, lower.Lower(q), emit); err != nil {
+	counted := func(b *batch.Batch) error {
+		x.progress.produced.Add(int64(b.Rows))
+		return emit(b)
+	}
+	if err := x.engine.Run(x.ctx, lower.Lower(q), counted); err != nil {
 		syntax.Fail(0, "%s", x.snapshot.Explain(x.describe(err).Error()))
 	}
 }

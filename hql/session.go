@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/sqimport/sqimport/hql/analyze"
@@ -32,12 +33,16 @@ type Options struct {
 	Warehouse string
 	// Results receives rows, and Messages notes and the errors that Force passes over.
 	Results, Messages io.Writer
+	// Log, if set, receives a line as each statement starts: its time, its place and its first word.
+	Log io.Writer
 	// Variables and Settings are the first values of the hivevar and hiveconf namespaces.
 	Variables, Settings map[string]string
 	Database            string
 	MemoryLimit         int64 // in bytes; 0 for the engine's default
 	// Force goes on after a statement fails, and Silent leaves out the notes.
 	Force, Silent bool
+	// Terminal says that Messages is one, where progress is a line that is redrawn.
+	Terminal bool
 	// Debug adds the engine's own words to its failures.
 	Debug  bool
 	Format OutputFormat
@@ -49,6 +54,7 @@ type Options struct {
 type Session struct {
 	options             Options
 	out                 *bufio.Writer
+	progress            *progress
 	store               *store.Store
 	engine              *engine.Engine // started by the first query that needs it
 	database            string
@@ -69,7 +75,9 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{options: o, out: bufio.NewWriterSize(o.Results, 64<<10), store: st, database: cmp.Or(o.Database, catalog.DefaultDatabase),
+	p := &progress{out: o.Messages, terminal: o.Terminal}
+	o.Results, o.Messages = beside{p, o.Results}, beside{p, o.Messages}
+	s := &Session{options: o, progress: p, out: bufio.NewWriterSize(o.Results, 64<<10), store: st, database: cmp.Or(o.Database, catalog.DefaultDatabase),
 		variables: map[string]string{}, settings: map[string]string{}, macros: map[string]*syntax.CreateMacro{}, functions: map[string]string{}}
 	maps.Copy(s.variables, o.Variables)
 	for key, value := range o.Settings {
@@ -106,7 +114,7 @@ func (s *Session) Run(ctx context.Context, name, script string) error {
 		if ctx.Err() != nil {
 			return errors.Join(context.Cause(ctx), s.out.Flush())
 		}
-		if err != nil && !s.options.Force {
+		if err != nil && !s.options.Force && !s.enabled("hive.cli.errors.ignore") {
 			return err
 		} else if err != nil {
 			failures++
@@ -120,19 +128,31 @@ func (s *Session) Run(ctx context.Context, name, script string) error {
 }
 
 func (s *Session) runChunk(ctx context.Context, name string, chunk syntax.Chunk) error {
+	if s.options.Log != nil { // the rest of a statement may hold a secret
+		first, _, _ := strings.Cut(strings.Join(strings.Fields(chunk.Text[:min(len(chunk.Text), 16)]), " "), " ")
+		_, _ = fmt.Fprintf(s.options.Log, "%s %s:%d %s\n", time.Now().UTC().Format(time.RFC3339), name, chunk.Line, strings.ToUpper(first))
+	}
+	if !s.options.Silent && syntax.ParseCommand(chunk.Text) == nil {
+		defer s.progress.watch(fmt.Sprintf("%s:%d", name, chunk.Line))()
+	}
+	if limit, _ := s.timeLimit(); limit > 0 && syntax.ParseCommand(chunk.Text) == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the statement ran past hive.query.timeout.seconds, %v", limit))
+		defer cancel()
+	}
 	text, err := s.substitute(chunk.Text)
 	if err == nil {
 		chunk.Text = text
 		err = s.runStatement(ctx, text)
 	}
 	if err = cmp.Or(err, s.out.Flush()); err != nil {
-		return locate(err, name, chunk)
+		return locate(cmp.Or(context.Cause(ctx), err), name, chunk)
 	}
 	return nil
 }
 
 func (s *Session) runStatement(ctx context.Context, text string) (err error) {
-	x := &statement{Session: s, ctx: ctx, result: s.newResult(), snapshot: s.store.Snapshot(ctx), scans: map[*plan.Scan]*catalog.Entry{}, pipes: map[*plan.Scan]func(){}}
+	x := &statement{Session: s, ctx: ctx, result: s.newResult(), snapshot: s.store.Snapshot(ctx, &s.progress.read), scans: map[*plan.Scan]*catalog.Entry{}, pipes: map[*plan.Scan]func(){}}
 	x.analyzer = &analyze.Analyzer{
 		Lookup: x.snapshot.Lookup, Scanned: func(scan *plan.Scan, e *catalog.Entry) { x.scans[scan] = e },
 		Piped: func(scan *plan.Scan, input *plan.Query, t *syntax.Transform) {

@@ -1,34 +1,103 @@
 package hql
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/sqimport/sqimport/hql/catalog"
+	"github.com/sqimport/sqimport/schema"
 )
 
 // defaults has the settings that are honoured. Any other is taken for tuning and accepted, unless it is in fixed.
 var defaults = map[string]string{
-	"hive.cli.print.header":               "false",
-	"hive.default.fileformat":             "textfile",
-	"hive.exec.max.dynamic.partitions":    "1000",
-	"hive.groupby.orderby.position.alias": "false",
-	"hive.groupby.position.alias":         "false",
-	"hive.orderby.position.alias":         "true",
-	"hive.support.quoted.identifiers":     "column",
-	"hive.variable.substitute":            "true",
+	"avro.output.codec":                      "deflate",
+	"hive.cli.errors.ignore":                 "false",
+	"hive.default.fileformat.managed":        "none",
+	"hive.display.partition.cols.separately": "true",
+	"hive.exec.compress.output":              "false",
+	"hive.exec.drop.ignorenonexistent":       "true",
+	"hive.exec.dynamic.partition":            "true",
+	"hive.exec.dynamic.partition.mode":       "nonstrict",
+	"hive.exec.orc.default.compress":         "zlib",
+	"hive.query.timeout.seconds":             "0",
+	outputCodecSetting:                       "org.apache.hadoop.io.compress.DefaultCodec",
+	"parquet.compression":                    "snappy",
+	"hive.cli.print.header":                  "false",
+	"hive.default.fileformat":                "textfile",
+	"hive.exec.max.dynamic.partitions":       "1000",
+	"hive.groupby.orderby.position.alias":    "false",
+	"hive.groupby.position.alias":            "false",
+	"hive.orderby.position.alias":            "true",
+	"hive.support.quoted.identifiers":        "column",
+	"hive.variable.substitute":               "true",
 }
 
 // fixed has the settings that would change answers and can only have one value here.
 var fixed = map[string]string{
-	"hive.compat":                              "0.12",
-	"hive.exec.default.partition.name":         "__HIVE_DEFAULT_PARTITION__",
-	"hive.int.timestamp.conversion.in.seconds": "false",
-	"hive.local.time.zone":                     "LOCAL",
-	"hive.lazysimple.extended_boolean_literal": "false",
-	"parquet.column.index.access":              "false",
+	"hive.autogen.columnalias.prefix.includefuncname": "false",
+	"hive.autogen.columnalias.prefix.label":           "_c",
+	"hive.avro.timestamp.skip.conversion":             "false",
+	"hive.constraint.notnull.enforce":                 "true",
+	"hive.decode.partition.name":                      "false",
+	"hive.default.nulls.last":                         "false",
+	"hive.default.serde":                              schema.TextSerDe,
+	"hive.error.on.empty.partition":                   "false",
+	"hive.exec.rowoffset":                             "false",
+	"hive.insert.into.external.tables":                "true",
+	"hive.limit.query.max.table.partition":            "-1",
+	"hive.local.time.zone":                            "LOCAL",
+	"hive.mapred.mode":                                "nonstrict",
+	"hive.output.file.extension":                      "",
+	"hive.parquet.timestamp.skip.conversion":          "true",
+	"hive.script.serde":                               schema.TextSerDe,
+	"hive.strict.checks.cartesian.product":            "false",
+	"hive.strict.checks.large.query":                  "false",
+	"hive.strict.checks.no.partition.filter":          "false",
+	"hive.strict.checks.orderby.no.limit":             "false",
+	"hive.table.parameters.default":                   "",
+	"hive.test.currenttimestamp":                      "",
+	"hive.transform.escape.input":                     "false",
+	"hive.typecheck.on.insert":                        "true",
+	"orc.force.positional.evolution":                  "false",
+	"textinputformat.record.delimiter":                "",
+	"hive.compat":                                     "0.12",
+	"hive.exec.default.partition.name":                "__HIVE_DEFAULT_PARTITION__",
+	"hive.int.timestamp.conversion.in.seconds":        "false",
+	"hive.lazysimple.extended_boolean_literal":        "false",
+	"parquet.column.index.access":                     "false",
+}
+
+const outputCodecSetting = "mapreduce.output.fileoutputformat.compress.codec"
+
+// synonyms has the older names of settings.
+var synonyms = map[string]string{"mapred.output.compression.codec": outputCodecSetting, "orc.compress": "hive.exec.orc.default.compress"}
+
+// outputCodec returns the compression that the settings ask for, in a table that names none.
+func (s *Session) outputCodec(f schema.Format) schema.Codec {
+	key := cmp.Or(map[schema.Format]string{schema.ORC: "hive.exec.orc.default.compress", schema.Parquet: "parquet.compression", schema.Avro: "avro.output.codec"}[f], outputCodecSetting)
+	if f != schema.ORC && f != schema.Parquet && !s.enabled("hive.exec.compress.output") {
+		return ""
+	}
+	name, _ := s.setting(key)
+	return must(catalog.Codec(name))
+}
+
+// timeLimit returns how long a statement may run, or 0.
+func (s *Session) timeLimit() (time.Duration, error) {
+	text, _ := s.setting("hive.query.timeout.seconds")
+	if seconds, err := strconv.ParseUint(strings.TrimRight(text, "secnod"), 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second, nil
+	} else if limit, err := time.ParseDuration(strings.Replace(text, "min", "m", 1)); err == nil {
+		return limit, nil
+	}
+	return 0, fmt.Errorf("hive.query.timeout.seconds must be a time such as 30s, not %q", text)
 }
 
 func (s *Session) setting(key string) (string, bool) {
@@ -47,9 +116,17 @@ func (s *Session) enabled(key string) bool {
 
 func (s *Session) configure(key, value string) error {
 	if only, ok := fixed[key]; ok && s.options.Executor == nil && !strings.EqualFold(value, only) {
-		return fmt.Errorf("%s can only be %s", key, only)
+		return fmt.Errorf("%s can only be %s", key, cmp.Or(only, "empty"))
 	}
-	s.settings[key] = value
+	if usual := defaults[key]; (usual == "true" || usual == "false") && !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false") {
+		return fmt.Errorf("%s must be true or false, not %q", key, value)
+	}
+	if key == "hive.query.timeout.seconds" {
+		if _, err := (&Session{settings: map[string]string{key: value}}).timeLimit(); err != nil {
+			return err
+		}
+	}
+	s.settings[key], s.settings[cmp.Or(synonyms[key], key)] = value, value
 	return nil
 }
 
@@ -67,13 +144,14 @@ func (s *Session) variable(name string) (string, bool) {
 	return value, ok
 }
 
+var reference = regexp.MustCompile(`\$\{[^}$ ]+\}`)
+
 // substitute replaces variables, also inside quotes and in each other's values. One that is not set stays as it is.
 func (s *Session) substitute(text string) (string, error) {
 	const deepest, longest = 40, 1 << 28
 	if !strings.Contains(text, "${") || !s.enabled("hive.variable.substitute") {
 		return text, nil
 	}
-	reference := regexp.MustCompile(`\$\{[^}$ ]+\}`)
 	for range deepest {
 		size := len(text)
 		replaced := reference.ReplaceAllStringFunc(text, func(whole string) string {

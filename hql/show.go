@@ -7,20 +7,45 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/hql/syntax"
 	"github.com/sqimport/sqimport/hql/udf"
+	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/schema"
 )
 
+var showColumns = map[string]string{
+	"databases": "database_name", "tables": "tab_name", "views": "tab_name", "table extended": "tab_name", "functions": "tab_name", "columns": "field",
+	"partitions": "partition", "create table": "createtab_stmt", "create database": "createdb_stmt",
+}
+
 func (x *statement) show(s *syntax.Show) {
 	var names []string
+	if column, ok := showColumns[s.What]; ok {
+		x.heading(column)
+	}
 	switch s.What {
 	case "databases":
 		names = must(x.store.Catalog.Databases())
-	case "tables", "views":
+	case "conf":
+		value, ok := defaults[s.Pattern]
+		if only, isFixed := fixed[s.Pattern]; isFixed {
+			value = only
+		} else if !ok {
+			syntax.Fail(s.Pos, "%s has no default here, and no effect", s.Pattern)
+		}
+		x.printRow(value)
+	case "create database":
+		x.printRow(strings.TrimSuffix(catalog.DatabaseScript(must(x.store.Catalog.Database(s.Of.Database))), ";\n"))
+	case "tables", "views", "table extended":
+		if s.What == "views" {
+			s.Type = "VIRTUAL_VIEW"
+		} else if !slices.Contains([]string{"", "MANAGED_TABLE", "EXTERNAL_TABLE", "VIRTUAL_VIEW", "MATERIALIZED_VIEW"}, s.Type) {
+			syntax.Fail(s.Pos, "table_type is MANAGED_TABLE, EXTERNAL_TABLE or VIRTUAL_VIEW, not %s", s.Type)
+		}
 		database := x.existingDatabase(s.Pos, s.Of.Database)
 		names = slices.DeleteFunc(must(x.store.Tables(database)), func(name string) bool {
-			return s.What == "views" && must(x.store.Lookup(database, name)).View == nil
+			return s.Type != "" && tableType(must(x.store.Lookup(database, name))) != s.Type
 		})
 	case "functions":
 		names = udf.Names()
@@ -51,7 +76,11 @@ func (x *statement) show(s *syntax.Show) {
 	pattern := strings.NewReplacer(`\*`, ".*", "%", ".*", `\|`, "|", `\.`, ".").Replace(regexp.QuoteMeta(s.Pattern))
 	matcher := must(regexp.Compile("(?is)^(" + pattern + ")$"))
 	for _, name := range names {
-		if s.Pattern == "" || matcher.MatchString(name) {
+		switch {
+		case s.Pattern != "" && !matcher.MatchString(name):
+		case s.What == "table extended":
+			x.showExtended(s, name)
+		default:
 			x.printRow(name)
 		}
 	}
@@ -74,7 +103,17 @@ func (x *statement) describeObject(s *syntax.Describe) {
 	switch s.What {
 	case "database":
 		name := x.existingDatabase(s.Name.Pos, s.Name.Name)
-		x.printRow(name, must(x.store.Catalog.Database(name)).Comment, must(x.store.Catalog.RequireDatabase(name)))
+		d := must(x.store.Catalog.Database(name))
+		var parameters []string
+		for _, key := range slices.Sorted(maps.Keys(d.Properties)) {
+			parameters = append(parameters, key+"="+d.Properties[key])
+		}
+		row := []string{name, controlEscaper.Replace(d.Comment), must(x.store.Catalog.RequireDatabase(name))}
+		if s.Extended && parameters != nil {
+			row = append(row, "{"+strings.Join(parameters, ", ")+"}")
+		}
+		x.heading([]string{"db_name", "comment", "location", "parameters"}[:len(row)]...)
+		x.printRow(row...)
 	case "function":
 		f := udf.Lookup(s.Name.Name)
 		if f == nil {
@@ -90,51 +129,26 @@ func (x *statement) describeObject(s *syntax.Describe) {
 	}
 }
 
-func (x *statement) describeTable(s *syntax.Describe) {
-	e := x.lookup(s.Name)
-	x.existing(e, s.Partition)
-	columns := x.columnsOf(s.Name.Pos, e)
-	if s.Path != nil {
-		x.printColumns(columnsAt(s, columns))
-		return
+// showExtended lists tables as labelled lines, as SHOW TABLE EXTENDED does.
+func (x *statement) showExtended(s *syntax.Show, name string) {
+	e := x.lookup(syntax.TableName{Pos: s.Pos, Database: s.Of.Database, Name: name})
+	location := e.DataDir
+	if s.Partition != nil {
+		location = x.existing(e, s.Partition)[0].Dir
 	}
-	x.printColumns(columns)
-	if keys := columns[len(e.Table.Columns):]; len(keys) > 0 {
-		x.printRow("", " ", " ")
-		x.printRow("# Partition Information", " ", " ")
-		x.printPadded("# col_name", "data_type", "comment")
-		x.printColumns(keys)
-	}
-}
-
-// columnsAt returns the column that a path leads to, or its members if it is a struct.
-func columnsAt(s *syntax.Describe, columns []schema.Column) []schema.Column {
-	for _, name := range s.Path {
-		i := schema.IndexOf(columns, name)
-		if i < 0 {
-			syntax.Fail(s.Name.Pos, "%s has no column or member %s", s.Name, name)
+	members := func(columns []schema.Column) string {
+		items := make([]string, len(columns))
+		for i, c := range columns {
+			items[i] = c.Type.String() + " " + c.Name
 		}
-		if t := columns[i].Type; t.Kind == schema.Struct {
-			columns = t.Fields
-		} else {
-			columns = columns[i : i+1]
-		}
+		return "{ " + strings.Join(items, ", ") + "}"
 	}
-	for i := range columns {
-		columns[i].Comment = "from deserializer"
+	columns, stored := x.columnsOf(s.Pos, e), len(e.Table.Columns)
+	x.printRow("tableName:" + name)
+	x.printRow("location:" + storage.URL(location))
+	x.printRow("columns:struct columns " + members(columns[:stored]))
+	if x.printRow(fmt.Sprint("partitioned:", stored < len(columns))); stored < len(columns) {
+		x.printRow("partitionColumns:struct partition_columns " + members(columns[stored:]))
 	}
-	return columns
-}
-
-func (x *statement) printColumns(columns []schema.Column) {
-	for _, c := range columns {
-		x.printPadded(c.Name, c.Type.String(), c.Comment)
-	}
-}
-
-func (x *statement) printPadded(cells ...string) {
-	for i, cell := range cells {
-		cells[i] = fmt.Sprintf("%-20s", cell)
-	}
-	x.printRow(cells...)
+	x.printRow("")
 }

@@ -71,7 +71,7 @@ func (x *statement) execute(tree syntax.Statement) {
 	case *syntax.Command:
 		x.command(s)
 	case *syntax.Explain:
-		syntax.Fail(s.Pos, "EXPLAIN is not supported")
+		x.explain(s.Statement)
 	}
 }
 

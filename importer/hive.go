@@ -167,7 +167,7 @@ func (r *run) claimLocation(ctx context.Context, t *table, entry *catalog.Entry,
 // joinTable makes t conform to an existing table, unless an import declared that and nothing has altered it since.
 func (r *run) joinTable(t *table, entry *catalog.Entry) error {
 	d := t.dest
-	if d.old != nil && d.old.Owner == warehouse.OwnerImport && d.old.Table != nil {
+	if d.old != nil && d.old.Owner == warehouse.OwnerImport && d.old.Table != nil && !d.old.Altered {
 		ours := d.old.Table.DDL(false)
 		if d.entry != nil {
 			ours = d.pointer(d.old.Table, nil)

@@ -87,7 +87,11 @@ func (r *run) declare(t *table) (*schema.Table, error) {
 	if t.dest.foreign {
 		return nil, nil
 	}
-	return writer.Declare(t.hiveTable())
+	table, d := t.hiveTable(), t.dest
+	if r.Hive != nil && d.entry == nil && r.Hive.ExternalDir == "" { // as in Hive, dropping such a table deletes its rows
+		table.External = d.old != nil && d.old.Table != nil && d.old.Table.External
+	}
+	return writer.Declare(table)
 }
 
 // complete turns a table's staged parts into the next version of its directory.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
+	"github.com/sqimport/sqimport/internal/format/json"
 	"github.com/sqimport/sqimport/internal/mysqldb"
 	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/value"
@@ -105,11 +106,6 @@ func (e *exportSource) arrange(s *session) (err error) {
 	default:
 		return fmt.Errorf("table %s lacks %s; choose the columns with --columns", s.table.name, strings.Join(unmatched, ", "))
 	}
-	for i, c := range e.columns {
-		if e.targets[i] != nil && c.Type.Kind.IsNested() {
-			return fmt.Errorf("column %s is of type %s, which MySQL lacks; leave it out with --columns", c.Name, c.Type)
-		}
-	}
 	return nil
 }
 
@@ -159,7 +155,7 @@ func (e *exportSource) readPart(b *builder, p format.Part) error {
 		} else if err != nil {
 			return err
 		}
-		if lenient, ok := decoder.(format.Lenient); ok && lenient.Malformed() > 0 {
+		if lenient, ok := decoder.(format.Lenient); ok && !e.managed && lenient.Malformed() > 0 {
 			return fmt.Errorf("%s has a field that is missing or not of its column's type, by row %d", e.shown(p.Name), number+int64(rows.Rows))
 		}
 		for i := range rows.Rows {
@@ -174,6 +170,9 @@ func (e *exportSource) readPart(b *builder, p format.Part) error {
 // partition returns the values in a part's path, as one row.
 func (e *exportSource) partition(name string) ([]batch.Vector, error) {
 	values, dirs := make([]batch.Vector, len(e.keys)), strings.Split(filepath.ToSlash(name), "/")
+	if declared, ok := e.declared[name]; ok {
+		dirs = strings.Split(declared.partition, "/")
+	}
 	for i, key := range e.keys {
 		_, escaped, found := strings.Cut(dirs[min(i, len(dirs)-1)], "=")
 		text, err := url.PathUnescape(escaped)
@@ -215,6 +214,9 @@ func (e *exportSource) add(b *builder, c *column, v *batch.Vector, i int) error 
 			return fmt.Errorf("column %s does not allow NULL", c.Name)
 		}
 		return nil
+	case v.Type.Kind.IsNested():
+		e.scratch = json.AppendValue(e.scratch[:0], v, i)
+		text = e.scratch
 	case v.Class == batch.Bytes:
 		text = v.BytesAt(i)
 		// Files of a warehouse do not spell numbers and dates by region, so nothing is guessed.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqimport/sqimport/hql/store"
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/reader"
@@ -30,6 +31,11 @@ type parts struct {
 	layout  schema.Layout
 	columns []schema.Column // nil until known, if there is no manifest
 	keys    []schema.Column
+
+	// These are for a table that HiveQL declared, whose files are read as a query reads them.
+	declared map[string]declaredFile // by the name of a part
+	managed  bool                    // run-hql wrote every file, so a field is missing only if its column was added later
+	snapshot *store.Snapshot
 }
 
 func openParts(ctx context.Context, dir Directory) (*parts, error) {
@@ -44,7 +50,8 @@ func openParts(ctx context.Context, dir Directory) (*parts, error) {
 			break
 		}
 		up, sub = storage.Dir(up), storage.Join(filepath.Base(up), sub)
-		if found, _ := storage.Exists(p.fs, storage.Join(up, warehouse.ManifestFile)); found {
+		listed, _ := storage.Exists(p.fs, storage.Join(up, warehouse.ManifestFile))
+		if declared, _ := storage.Exists(p.fs, storage.Join(up, warehouse.TableFile)); listed || declared {
 			path, p.root, below = up, up, sub
 		}
 	}
@@ -57,17 +64,21 @@ func openParts(ctx context.Context, dir Directory) (*parts, error) {
 	if p.Pinned, err = warehouse.Pin(ctx, p.fs, path); err != nil {
 		return nil, err
 	}
-	if err := p.list(below); err != nil {
+	if err := p.list(ctx, path, below); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
 }
 
 // list finds the files in a subdirectory, which must be just those that the manifest has there.
-func (p *parts) list(below string) error {
+func (p *parts) list(ctx context.Context, dir, below string) error {
 	manifest, err := warehouse.ReadManifest(p.fs, p.Path)
 	if err != nil {
 		return err
+	}
+	if declared, _ := storage.Exists(p.fs, storage.Join(p.Path, warehouse.TableFile)); declared && (manifest == nil || manifest.Owner == warehouse.OwnerHQL ||
+		manifest.Altered && !store.AsImported(manifest, manifest.Table)) {
+		return p.listDeclared(ctx, dir, below, manifest)
 	}
 	recorded := map[string]format.Part{}
 	if p.listed = manifest != nil; p.listed {
@@ -117,12 +128,21 @@ func (p *parts) unlisted(name string) (format.Part, error) {
 	return format.Part{Name: name, Bytes: info.Size()}, nil
 }
 
+// Close lets go of the directory.
+func (p *parts) Close() error {
+	if p.snapshot != nil {
+		p.snapshot.Close()
+	}
+	return p.Pinned.Close()
+}
+
 func (p *parts) shown(name string) string { return storage.Join(p.root, name) }
 
 // open returns a decoder of a part that has been checked as far as it can be.
 func (p *parts) open(part format.Part) (format.Decoder, error) {
-	path := storage.Join(p.Path, part.Name)
-	if p.listed {
+	declared, isDeclared := p.declared[part.Name]
+	path := cmp.Or(declared.path, storage.Join(p.Path, part.Name))
+	if p.listed || declared.listed {
 		size, sum, err := reader.Checksum(p.fs, path)
 		if err != nil {
 			return nil, err
@@ -130,8 +150,11 @@ func (p *parts) open(part format.Part) (format.Decoder, error) {
 		if size != part.Bytes || sum != part.CRC32C {
 			return nil, fmt.Errorf("%s differs from its checksum in the manifest", path)
 		}
-	} else if p.narrow(path) {
+	} else if !isDeclared && p.narrow(path) {
 		return nil, fmt.Errorf("%s has fewer than %d fields in a row; check --input-fields-terminated-by, or name the fields with --columns", path, len(p.columns))
+	}
+	if isDeclared {
+		return declared.serDe.Open(p.fs, path, nil, 0, 0)
 	}
 	return reader.Open(p.fs, path, p.columns, p.layout, nil)
 }

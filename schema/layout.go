@@ -41,6 +41,13 @@ type Layout struct {
 	// IgnoreMalformed makes a line that is not valid JSON a row of NULLs instead of an error.
 	IgnoreMalformed bool `json:"ignore_malformed,omitempty"`
 
+	// Encoding is the character set of a file of lines, if that is not UTF-8.
+	Encoding string `json:"encoding,omitempty"`
+	// AvroSchema is a table's own schema, which gives aliases and defaults to the fields that a file lacks.
+	AvroSchema string `json:"-"`
+	// SmallGroups makes Parquet's row groups small, so that a look-up in sorted rows reads few of them.
+	SmallGroups bool `json:"-"`
+
 	// Int64Timestamps makes Parquet hold INT64 microseconds instead of INT96.
 	Int64Timestamps bool `json:"int64_timestamps,omitempty"`
 	// Avro has Sqoop's schema, with milliseconds as long and decimals as string,

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"golang.org/x/text/transform"
+
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/codec"
 	"github.com/sqimport/sqimport/internal/format"
@@ -42,6 +44,23 @@ func (s *sink) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// recoded writes text in another character set than UTF-8.
+type recoded struct {
+	text    *transform.Writer
+	stream  io.Closer
+	charset string
+}
+
+func (r recoded) Write(p []byte) (int, error) {
+	n, err := r.text.Write(p)
+	if err != nil {
+		err = fmt.Errorf("cannot write the rows in %s: %w", r.charset, err)
+	}
+	return n, err
+}
+
+func (r recoded) Close() error { return errors.Join(r.text.Close(), r.stream.Close()) }
+
 // Create starts a file in dir. Its name is stem and the extension that the table's layout calls for.
 func Create(fsys storage.FS, dir, stem string, table *schema.Table) (*File, error) {
 	if err := errors.Join(Check(table.Layout), checkColumns(table.Columns), checkTypes(table)); err != nil {
@@ -58,6 +77,14 @@ func Create(fsys storage.FS, dir, stem string, table *schema.Table) (*File, erro
 		return nil, err
 	}
 	f.stream = codec.NewWriter(&f.sink, whole)
+	if name := table.Layout.Encoding; name != "" {
+		charset, err := format.Charset(name)
+		if err != nil {
+			f.Abort()
+			return nil, err
+		}
+		f.stream = recoded{transform.NewWriter(f.stream, charset.NewEncoder()), f.stream, name}
+	}
 	if f.encoder, err = kind.newEncoder(f.stream, table); err != nil {
 		f.Abort()
 		return nil, err

@@ -6,20 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/sqimport/sqimport/hql"
-	"github.com/sqimport/sqimport/hql/activity"
 	"github.com/sqimport/sqimport/internal/storage"
 )
 
 type hqlFlags struct {
 	hql.Options
 	file, statements, activity *string
+	activityName               string
 	server                     serverFlags
 	first                      []string
 }
@@ -29,7 +28,8 @@ func (c *console) runHQLCommand() *cli.Command {
 	script := group("Script").
 		optional(&f.file, "f", "run the script in `FILE`").
 		optional(&f.statements, "e", "run the statements in `SQL`").
-		optional(&f.activity, "activity", "run the Data Factory HDInsightHive activity in `FILE`").
+		optional(&f.activity, "activity", "run the Data Factory HDInsightHive activity in `FILE`, which may be a pipeline").
+		text(&f.activityName, "activity-name", "the activity's `NAME`, in a pipeline that has several").
 		parsed("i", "run `FILE` first", func(path string) error {
 			f.first = append(f.first, path)
 			return nil
@@ -86,21 +86,13 @@ func (c *console) runHQL(ctx context.Context, f hqlFlags) (err error) {
 	if f.Warehouse, err = c.warehouseDir(f.Warehouse); err != nil {
 		return err
 	}
-	if f.activity != nil {
-		a, err := activity.Read(*f.activity)
-		if err != nil {
-			return err
-		}
-		maps.Copy(a.Variables, f.Variables)
-		maps.Copy(a.Settings, f.Settings)
-		f.file, f.Variables, f.Settings = &a.Script, a.Variables, a.Settings
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, a.Timeout, fmt.Errorf("the activity ran past its queryTimeout of %v", a.Timeout))
-		defer cancel()
-		if !f.Silent && f.server.url == "" {
-			c.say("note: activity %q runs on this machine, in %s, not on a cluster", a.Name, f.Warehouse)
-		}
+	if f.Terminal = terminal(c.stderr) != nil; f.activity != nil {
+		return c.runActivity(ctx, f)
 	}
+	return c.runScripts(ctx, f)
+}
+
+func (c *console) runScripts(ctx context.Context, f hqlFlags) (err error) {
 	done, err := c.useEngine(ctx, f.server, &f.Options)
 	if err != nil {
 		return err
@@ -128,6 +120,8 @@ func (c *console) runHQL(ctx context.Context, f hqlFlags) (err error) {
 		return nil
 	case f.statements != nil:
 		return session.Run(ctx, "-e", *f.statements)
+	case terminal(c.stdin) != nil && f.Terminal:
+		return c.runPrompt(ctx, session, terminal(c.stdin), terminal(c.stderr))
 	}
 	script, err := io.ReadAll(c.stdin)
 	if err != nil {

@@ -33,8 +33,9 @@ var ErrNotFound = errors.New("does not exist")
 
 // Catalog is a warehouse seen by names, which ignore case. An empty database name means the default one.
 type Catalog struct {
-	fsys storage.FS
-	root string
+	fsys   storage.FS
+	root   string
+	listed listing
 }
 
 // Open returns the catalog of the warehouse at root, which need not exist yet. Give an absolute root, so that Location can compare paths.
@@ -62,15 +63,6 @@ func (c *Catalog) directories(dir string) ([]string, error) {
 		}
 	}
 	return names, err
-}
-
-// child returns the directory in parent called name in any letter case, or else the path for a new one.
-func (c *Catalog) child(parent, name string) (dir string, exists bool, err error) {
-	names, err := c.directories(parent)
-	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) }); i >= 0 {
-		return storage.Join(parent, names[i]), true, err
-	}
-	return storage.Join(parent, strings.ToLower(name)), false, err
 }
 
 // DatabaseDir returns the directory that a database has, or would have.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/syntax"
+	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -16,6 +17,7 @@ import (
 const (
 	HBaseHandler      = "org.apache.hadoop.hive.hbase.HBaseStorageHandler"
 	ClouderaJSONSerDe = "com.cloudera.hive.serde.JSONSerDe"
+	RegexSerDe        = "org.apache.hadoop.hive.serde2.RegexSerDe"
 
 	jsonSerDe    = "org.apache.hadoop.hive.serde2.JsonSerDe"
 	avroSerDe    = "org.apache.hadoop.hive.serde2.avro.AvroSerDe"
@@ -25,6 +27,7 @@ const (
 
 var serDeFormats = map[string]schema.Format{
 	schema.TextSerDe: schema.Text, avroSerDe: schema.Avro, orcSerDe: schema.ORC, parquetSerDe: schema.Parquet,
+	RegexSerDe: schema.Text, "org.apache.hadoop.hive.contrib.serde2.RegexSerDe": schema.Text,
 	jsonSerDe: schema.JSON, ClouderaJSONSerDe: schema.JSON,
 	"org.apache.hive.hcatalog.data.JsonSerDe":    schema.JSON,
 	"org.openx.data.jsonserde.JsonSerDe":         schema.JSON,
@@ -87,7 +90,7 @@ func SetStorage(t *schema.Table, s syntax.Storage) error {
 		if t.Handler = strings.TrimSpace(s.Handler); t.Handler != HBaseHandler {
 			return fmt.Errorf("the storage handler %s is not built in, and Java classes cannot be loaded", t.Handler)
 		}
-		t.SerDeProperties, t.Layout = s.Properties, schema.Layout{Format: schema.Parquet}
+		t.SerDeProperties, t.Layout = s.Properties, schema.Layout{Format: schema.Parquet, SmallGroups: true}
 		return nil
 	}
 	class := strings.TrimSpace(s.SerDe)
@@ -103,7 +106,9 @@ func SetStorage(t *schema.Table, s syntax.Storage) error {
 		if !ok {
 			return fmt.Errorf("the SerDe %s is not built in, and Java classes cannot be loaded", class)
 		}
-		t.Layout.Format = format
+		if t.Layout.Format = format; strings.HasSuffix(class, ".RegexSerDe") {
+			class = RegexSerDe
+		}
 	}
 	if len(s.Properties) > 0 && t.SerDeProperties == nil {
 		t.SerDeProperties = map[string]string{}
@@ -112,7 +117,7 @@ func SetStorage(t *schema.Table, s syntax.Storage) error {
 	if err := deriveLayout(t); err != nil {
 		return err
 	}
-	t.SerDe = cmp.Or(class, t.SerDe, fileFormats[string(t.Layout.Format)], schema.TextSerDe)
+	t.SerDe = cmp.Or(class, SerDeOf(t))
 	simplify(t)
 	return nil
 }
@@ -123,13 +128,13 @@ func simplify(t *schema.Table) {
 		switch key {
 		case schema.FieldDelimiter, schema.LineDelimiter, schema.CollectionDelimiter, schema.MapKeyDelimiter, schema.EscapeCharacter, schema.NullFormat:
 		default:
-			if t.Layout.Format == schema.Text {
+			if t.Layout.Format == schema.Text && t.SerDe != RegexSerDe {
 				spellDialect(t)
 			}
 			return
 		}
 	}
-	if t.Layout.Format != schema.JSON && t.Layout.Format != schema.OpenCSV {
+	if t.SerDe != RegexSerDe && t.Layout.Format != schema.JSON && t.Layout.Format != schema.OpenCSV {
 		t.SerDe, t.SerDeProperties = "", nil
 	}
 }
@@ -156,18 +161,60 @@ func Property(t *schema.Table, key string) (string, bool) {
 }
 
 var codecs = map[string]schema.Codec{
-	"none": schema.Uncompressed, "uncompressed": schema.Uncompressed, "null": schema.Uncompressed, "zlib": schema.Deflate, "deflate": schema.Deflate,
+	"none": schema.Uncompressed, "uncompressed": schema.Uncompressed, "null": schema.Uncompressed, "zlib": schema.Deflate, "default": schema.Deflate, "deflate": schema.Deflate,
 	"gzip": schema.Gzip, "snappy": schema.Snappy, "zstd": schema.Zstd, "zstandard": schema.Zstd, "lz4": schema.LZ4, "bzip2": schema.Bzip2,
 }
 
 var codecProperties = map[schema.Format]string{schema.ORC: "orc.compress", schema.Parquet: "parquet.compression", schema.Avro: "avro.output.codec"}
 
-func deriveLayout(t *schema.Table) error {
-	l := &t.Layout
-	if name, ok := Property(t, codecProperties[l.Format]); ok {
-		if l.Codec, ok = codecs[strings.ToLower(name)]; !ok {
-			return fmt.Errorf("the compression %s is not supported", name)
+// Codec returns the compression that a property or setting names, by a word or by Hadoop's class.
+func Codec(name string) (schema.Codec, error) {
+	word := strings.TrimSuffix(strings.ToLower(name[strings.LastIndexByte(name, '.')+1:]), "codec")
+	if c, ok := codecs[word]; ok {
+		return c, nil
+	}
+	return "", fmt.Errorf("the compression %s is not supported", name)
+}
+
+// fixedProperties would change how files are read, and can only have Hive's default here.
+var fixedProperties = map[string]string{
+	"serialization.last.column.takes.rest": "false", "hive.lazysimple.extended_boolean_literal": "false", "hive.serialization.decode.binary.as.base64": "true",
+	"parquet.column.index.access": "false", "orc.force.positional.evolution": "false", "dots.in.keys": "false", "case.insensitive": "true",
+	"textinputformat.record.delimiter": "\n",
+}
+
+func checkProperties(t *schema.Table) error {
+	for _, properties := range []map[string]string{t.Properties, t.SerDeProperties} {
+		for key, value := range properties {
+			if only, ok := fixedProperties[key]; ok && !strings.EqualFold(value, only) {
+				return fmt.Errorf("the property %s can only be %q", key, only)
+			}
+			if column, ok := strings.CutPrefix(key, "mapping."); ok && t.Layout.Format == schema.JSON && !strings.EqualFold(column, value) {
+				return fmt.Errorf("the property %s is not supported; name the column %s", key, schema.QuoteName(value))
+			}
 		}
+	}
+	return nil
+}
+
+func deriveLayout(t *schema.Table) (err error) {
+	l := &t.Layout
+	if l.Codec = ""; codecProperties[l.Format] != "" {
+		if name, ok := Property(t, codecProperties[l.Format]); ok {
+			if l.Codec, err = Codec(name); err != nil {
+				return err
+			}
+		}
+	}
+	l.Encoding = ""
+	if name, ok := Property(t, "serialization.encoding"); ok && l.Format == schema.Text && !strings.EqualFold(strings.ReplaceAll(name, "-", ""), "utf8") {
+		l.Encoding = name
+		if _, err := format.Charset(name); err != nil {
+			return err
+		}
+	}
+	if err := checkProperties(t); err != nil {
+		return err
 	}
 	for key, lines := range map[string]*int{"skip.header.line.count": &l.SkipHeader, "skip.footer.line.count": &l.SkipFooter} {
 		text, _ := Property(t, key)
@@ -228,4 +275,19 @@ func delimiter(text string) string {
 		return string([]byte{byte(code)})
 	}
 	return string([]byte{byte([]rune(text)[0])})
+}
+
+// SerDeOf returns the class that Hive would read a table with.
+func SerDeOf(t *schema.Table) string {
+	return cmp.Or(t.SerDe, fileFormats[string(t.Layout.Format)], schema.TextSerDe)
+}
+
+// SerDePropertiesOf returns a table's SerDe properties, with those that its dialect stands for.
+func SerDePropertiesOf(t *schema.Table) map[string]string {
+	if t.Layout.Format != schema.Text || t.SerDe != "" {
+		return t.SerDeProperties
+	}
+	spelled := schema.Table{Layout: t.Layout, SerDeProperties: map[string]string{}}
+	spellDialect(&spelled)
+	return spelled.SerDeProperties
 }

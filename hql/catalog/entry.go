@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/syntax"
@@ -20,6 +22,8 @@ type Entry struct {
 	View         *View // nil for a table
 	// Declared lists the partitions that the TableFile names. See Catalog.Partitions.
 	Declared []Partition
+	// Unreadable says why the table's Avro schema cannot be had. The table then has the columns that it last had.
+	Unreadable error
 }
 
 // View is a stored query.
@@ -69,6 +73,7 @@ func (c *Catalog) ReadEntry(dir string) (*Entry, error) {
 	if err := c.replay(e, statements); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %s", path, err.Error())
 	}
+	e.Unreadable = c.ApplyAvroSchema(e.Table)
 	if e.Table.Location != "" {
 		e.DataDir = c.Path(e.Table.Location)
 	}
@@ -77,16 +82,19 @@ func (c *Catalog) ReadEntry(dir string) (*Entry, error) {
 
 func (c *Catalog) replay(e *Entry, statements []syntax.Statement) (err error) {
 	database := DefaultDatabase
+	var own *schema.Table
 	for _, statement := range statements {
 		switch s := statement.(type) {
 		case *syntax.Use:
 			database = s.Database
 		case *syntax.CreateTable:
-			e.Table, err = Define(s)
+			if own, err = Define(s); e.Table == nil {
+				e.Table, own = own, nil
+			}
 		case *syntax.CreateView:
 			e.Table, e.View = DefineView(s), &View{Query: s.Text, Database: database}
 		case *syntax.Alter:
-			err = e.replayAlter(s)
+			err = e.replayAlter(s, own)
 		default:
 			err = errors.New("it holds a statement that declares nothing")
 		}
@@ -100,7 +108,7 @@ func (c *Catalog) replay(e *Entry, statements []syntax.Statement) (err error) {
 	return nil
 }
 
-func (e *Entry) replayAlter(s *syntax.Alter) error {
+func (e *Entry) replayAlter(s *syntax.Alter, own *schema.Table) error {
 	add, ok := s.Change.(syntax.AddPartitions)
 	if !ok || e.Table == nil {
 		return errors.New("only ADD PARTITION may follow its CREATE statement")
@@ -110,12 +118,12 @@ func (e *Entry) replayAlter(s *syntax.Alter) error {
 		if err != nil {
 			return err
 		}
-		e.Declared = append(e.Declared, Partition{Values: values, Location: add.Locations[i]})
+		e.Declared = append(e.Declared, Partition{Values: values, Location: add.Locations[i], Own: own})
 	}
 	return nil
 }
 
-// Script returns the text of the entry's TableFile.
+// Script returns the text of the entry's TableFile. A second CREATE TABLE in it gives the columns and format of the partitions that follow.
 func (e *Entry) Script() string {
 	t := e.Table
 	var b strings.Builder
@@ -126,12 +134,26 @@ func (e *Entry) Script() string {
 		kind = "VIEW"
 		b.WriteString("USE " + schema.QuoteName(e.View.Database) + ";\n" + e.ViewDDL())
 	}
+	usual, forms, groups := Form(t).DDL(false), map[*schema.Table]string{}, map[string][]Partition{}
 	for _, p := range e.Declared {
-		pairs := make([]string, len(p.Values))
-		for i, v := range p.Values {
-			pairs[i] = schema.QuoteName(t.PartitionKeys[i].Name) + "=" + schema.QuoteString(v)
+		form, known := forms[p.Own]
+		if !known && p.Own != nil {
+			if form = p.Own.DDL(false); form == usual {
+				form = ""
+			}
+			forms[p.Own] = form
 		}
-		fmt.Fprintf(&b, "ALTER %s %s ADD PARTITION (%s)%s;\n", kind, t.QualifiedName(), strings.Join(pairs, ", "), clause("LOCATION", p.Location))
+		groups[form] = append(groups[form], p)
+	}
+	for _, form := range slices.Sorted(maps.Keys(groups)) {
+		b.WriteString(form)
+		for _, p := range groups[form] {
+			pairs := make([]string, len(p.Values))
+			for i, v := range p.Values {
+				pairs[i] = schema.QuoteName(t.PartitionKeys[i].Name) + "=" + schema.QuoteString(v)
+			}
+			fmt.Fprintf(&b, "ALTER %s %s ADD PARTITION (%s)%s;\n", kind, t.QualifiedName(), strings.Join(pairs, ", "), clause("LOCATION", p.Location))
+		}
 	}
 	return b.String()
 }

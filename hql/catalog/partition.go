@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,8 +20,16 @@ type Partition struct {
 	Values []string // one for each partition key
 	// Location is as declared, and empty for the usual directory.
 	Location string
+	// Own has the columns and format that the partition has kept or been given, or is nil if they are its table's.
+	Own *schema.Table
 	// Name is key=value/key=value, and Dir holds the files. Catalog.Partitions sets both.
 	Name, Dir string
+}
+
+// Form returns a copy of a table's columns and format, for a partition to keep.
+func Form(t *schema.Table) *schema.Table {
+	return &schema.Table{Name: "partitions", Columns: slices.Clone(t.Columns), Layout: t.Layout, SerDe: t.SerDe,
+		SerDeProperties: maps.Clone(t.SerDeProperties), Properties: maps.Clone(t.Properties)}
 }
 
 // Escape writes the characters that Hive keeps out of directory names as %XX.

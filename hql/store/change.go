@@ -1,11 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/internal/storage"
@@ -19,13 +19,18 @@ type Change struct {
 	ctx    context.Context
 	txn    *warehouse.Txn
 	stages map[string]*warehouse.Stage // by directory
-	drafts []*Draft
+	above  map[string]string           // for each directory that holds staged ones, one of those
+	drafts map[string]*Draft           // by the directory in which each began
 }
 
 // Change starts a change. Always call Close.
-func (s *Store) Change(ctx context.Context) (*Change, error) {
-	txn, err := warehouse.Begin(ctx, s.FS, s.Root)
-	return &Change{store: s, ctx: ctx, txn: txn, stages: map[string]*warehouse.Stage{}}, err
+func (s *Store) Change(ctx context.Context) (_ *Change, err error) {
+	if s.txn != nil {
+		s.txn = s.txn.Next()
+	} else if s.txn, err = warehouse.Begin(ctx, s.FS, s.Root); err != nil {
+		return nil, err
+	}
+	return &Change{store: s, ctx: ctx, txn: s.txn, stages: map[string]*warehouse.Stage{}, above: map[string]string{}, drafts: map[string]*Draft{}}, nil
 }
 
 // Close discards what was not committed.
@@ -46,25 +51,34 @@ func (c *Change) stage(dir string) (*warehouse.Stage, error) {
 	if storage.Contains(dir, c.store.Root) {
 		return nil, fmt.Errorf("%s holds the warehouse, and cannot be replaced", dir)
 	}
-	for other := range c.stages {
-		if storage.Contains(dir, other) || storage.Contains(other, dir) {
-			return nil, fmt.Errorf("one statement cannot change both %s and %s", dir, other)
-		}
+	if outer, _ := c.enclosing(dir); outer != "" || c.above[dir] != "" {
+		return nil, fmt.Errorf("one statement cannot change both %s and %s", dir, cmp.Or(outer, c.above[dir]))
 	}
 	stage, err := c.txn.Stage(c.ctx, dir)
-	if err == nil {
-		c.stages[dir] = stage
+	if err != nil {
+		return nil, err
 	}
-	return stage, err
+	c.stages[dir] = stage
+	for up := storage.Dir(dir); c.above[up] == ""; up = storage.Dir(up) {
+		c.above[up] = dir
+	}
+	return stage, nil
+}
+
+// enclosing returns the staged directory that is or holds dir, if there is one.
+func (c *Change) enclosing(dir string) (string, *warehouse.Stage) {
+	for below := ""; dir != below; below, dir = dir, storage.Dir(dir) {
+		if stage := c.stages[dir]; stage != nil {
+			return dir, stage
+		}
+	}
+	return "", nil
 }
 
 // Dir returns the editable copy of a directory, which need not exist.
 func (c *Change) Dir(dir string) (string, error) {
-	for target, stage := range c.stages {
-		if storage.Contains(target, dir) {
-			below := storage.Rel(target, dir)
-			return storage.Join(stage.Dir(), below), nil
-		}
+	if target, stage := c.enclosing(dir); stage != nil {
+		return storage.Join(stage.Dir(), storage.Rel(target, dir)), nil
 	}
 	stage, err := c.stage(dir)
 	if err != nil {
@@ -84,15 +98,11 @@ func (c *Change) Replace(dir string) (string, error) {
 
 // Remove deletes a directory with all that it holds.
 func (c *Change) Remove(dir string) error {
-	for target, stage := range c.stages {
-		if target == dir {
-			stage.Remove()
-			return nil
-		}
-		if storage.Contains(target, dir) {
-			staged, _ := c.Dir(dir)
-			return c.store.FS.RemoveAll(staged)
-		}
+	if target, stage := c.enclosing(dir); target == dir {
+		stage.Remove()
+		return nil
+	} else if stage != nil {
+		return c.store.FS.RemoveAll(storage.Join(stage.Dir(), storage.Rel(target, dir)))
 	}
 	stage, err := c.stage(dir)
 	if err == nil {
@@ -130,6 +140,10 @@ type Draft struct {
 	change  *Change
 	before  string
 	dropped bool
+	places  map[string]int // in Declared, by a partition's name
+	// manifest is the one that an import left with the data, and wrote says whether that data is changing.
+	manifest *warehouse.Manifest
+	wrote    bool
 }
 
 // Create starts an entry that is new, and whose Dir is set.
@@ -158,8 +172,8 @@ func (c *Change) Create(e *catalog.Entry) (*Draft, error) {
 
 // Edit locks an existing entry.
 func (c *Change) Edit(e *catalog.Entry) (*Draft, error) {
-	if i := slices.IndexFunc(c.drafts, func(d *Draft) bool { return d.Dir == e.Dir }); i >= 0 {
-		return c.drafts[i], nil
+	if d := c.drafts[e.Dir]; d != nil {
+		return d, nil
 	}
 	if _, err := c.Dir(e.Dir); err != nil {
 		return nil, err
@@ -168,30 +182,35 @@ func (c *Change) Edit(e *catalog.Entry) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.draft(locked, locked.Script()), nil
+	d := c.draft(locked, locked.Script())
+	if d.manifest, err = warehouse.ReadManifest(c.store.FS, d.Dir); errors.Is(err, warehouse.ErrDamaged) {
+		return d, nil // the table can still be dropped, and beginWrite refuses the rest
+	}
+	return d, err
 }
 
 func (c *Change) draft(e *catalog.Entry, before string) *Draft {
 	d := &Draft{Entry: e, Catalog: c.store.CatalogOf(e), change: c, before: before}
-	c.drafts = append(c.drafts, d)
+	c.drafts[e.Dir], d.places = d, map[string]int{}
+	for i, p := range e.Declared {
+		d.places[d.nameOf(p.Values)] = i
+	}
 	return d
 }
 
 func (d *Draft) finish() error {
 	script := d.Script()
-	if d.dropped || script == d.before {
+	if d.dropped {
 		return nil
+	}
+	if err := d.updateManifest(script != d.before); err != nil || script == d.before {
+		return err
 	}
 	staged, err := d.change.Dir(d.Dir)
 	if err != nil {
 		return err
 	}
 	return storage.WriteFile(d.change.store.FS, storage.Join(staged, catalog.TableFile), []byte(script))
-}
-
-func (d *Draft) imported() (bool, error) {
-	m, err := warehouse.ReadManifest(d.change.store.FS, d.Dir)
-	return m != nil && m.Owner == warehouse.OwnerImport, err
 }
 
 // OwnsData reports whether dropping the table or a partition deletes its files.
@@ -201,7 +220,7 @@ func (d *Draft) OwnsData() bool { return !d.Table.External && d.View == nil }
 func (d *Draft) Drop() error {
 	c := d.change
 	d.dropped = true
-	if imported, _ := d.imported(); imported {
+	if d.manifest != nil {
 		c.txn.UpdateIndex()
 	}
 	if !d.OwnsData() {
@@ -230,11 +249,10 @@ func (d *Draft) Rename(database, name string) error {
 	if files, _ := d.Catalog.Files(dir); len(files) > 0 {
 		return fmt.Errorf("%s already holds files", dir)
 	}
-	if imported, _ := d.imported(); imported {
-		return fmt.Errorf("%s is kept by an import under its name; copy it with CREATE TABLE ... AS SELECT", d)
-	}
 	from := d.Dir
-	d.Dir = dir
+	if d.Dir = dir; d.DataDir == from {
+		d.DataDir = dir
+	}
 	d.SetName(database, name)
 	return d.change.Move(from, dir)
 }

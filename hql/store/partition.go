@@ -1,24 +1,62 @@
 package store
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/warehouse"
+	"github.com/sqimport/sqimport/schema"
 )
 
-func (d *Draft) declared(values []string) int {
-	return slices.IndexFunc(d.Declared, func(p catalog.Partition) bool { return slices.Equal(p.Values, values) })
+func (d *Draft) nameOf(values []string) string {
+	return catalog.PartitionName(d.Table.PartitionKeys, values)
+}
+
+// declare returns a partition's place in the declaration, and adds it if need be.
+func (d *Draft) declare(values []string, location string) *catalog.Partition {
+	name := d.nameOf(values)
+	if _, ok := d.places[name]; !ok {
+		d.places[name], d.Declared = len(d.Declared), append(d.Declared, catalog.Partition{Values: values, Location: location})
+	}
+	return &d.Declared[d.places[name]]
+}
+
+// SetForm gives a partition columns and a format of its own.
+func (d *Draft) SetForm(p catalog.Partition, own *schema.Table) { d.declare(p.Values, "").Own = own }
+
+// SetLocation points a partition at another directory, and leaves its files where they are.
+func (d *Draft) SetLocation(p catalog.Partition, location string) {
+	d.declare(p.Values, "").Location = location
+}
+
+// Form returns the columns and format of a partition, which need not exist.
+func (d *Draft) Form(values []string) *schema.Table {
+	if i, ok := d.places[d.nameOf(values)]; ok && d.Declared[i].Own != nil {
+		return d.Declared[i].Own
+	}
+	return d.Table
+}
+
+// inheritFormat gives a partition that is being written the table's format. As in Hive, it keeps its own columns.
+func (d *Draft) inheritFormat(values []string, emptied bool) error {
+	old := d.Form(values)
+	if old == d.Table {
+		return nil
+	}
+	own := catalog.Form(d.Table)
+	if own.Columns = old.Columns; !emptied && !sameFiles(old, own) {
+		return fmt.Errorf("partition %s of %s has another format than the table; overwrite it, or give it the table's format", d.nameOf(values), d)
+	}
+	d.declare(values, "").Own = own
+	return nil
 }
 
 // AddPartition makes sure that a partition exists, and returns its directory. location is as the catalog stores it, or empty.
 func (d *Draft) AddPartition(values []string, location string) (string, error) {
-	if i := d.declared(values); i >= 0 {
-		location = d.Declared[i].Location
-	} else if len(values) > 0 && (location != "" || d.Table.Location != "" || d.View != nil) {
-		d.Declared = append(d.Declared, catalog.Partition{Values: values, Location: location})
+	if _, ok := d.places[d.nameOf(values)]; ok || len(values) > 0 && (location != "" || d.Table.Location != "" || d.View != nil) {
+		location = d.declare(values, location).Location
 	}
 	if location != "" {
 		return d.Catalog.Path(location), nil
@@ -47,26 +85,33 @@ func (d *Draft) DropPartition(p catalog.Partition) error {
 	if err := d.beginWrite(); err != nil {
 		return err
 	}
+	d.unlist(p.Dir)
 	return d.change.Remove(p.Dir)
 }
 
 // Forget removes a partition from the declaration, and touches no file.
 func (d *Draft) Forget(p catalog.Partition) {
-	if i := d.declared(p.Values); i >= 0 {
-		d.Declared = slices.Delete(d.Declared, i, i+1)
+	name, last := d.nameOf(p.Values), len(d.Declared)-1
+	if i, ok := d.places[name]; ok {
+		d.Declared[i], d.places[d.nameOf(d.Declared[last].Values)] = d.Declared[last], i
+		d.Declared = d.Declared[:last]
+		delete(d.places, name)
 	}
 }
 
 // MovePartition makes p's files a new partition of the table to, which may be d.
 func (d *Draft) MovePartition(p catalog.Partition, to *Draft, values []string) error {
-	d.Forget(p)
+	if d.Forget(p); p.Own != nil {
+		defer to.SetForm(catalog.Partition{Values: values}, p.Own)
+	}
 	if !d.OwnsData() && !storage.Contains(d.Dir, p.Dir) {
 		_, err := to.AddPartition(values, to.Catalog.Location(p.Dir))
 		return err
 	}
-	if err := d.beginWrite(); err != nil {
+	if err := errors.Join(d.beginWrite(), to.beginWrite()); err != nil {
 		return err
 	}
+	d.unlist(p.Dir)
 	dir, err := to.AddPartition(values, "")
 	if err != nil {
 		return err
@@ -78,23 +123,28 @@ func (d *Draft) beginWrite() error {
 	if d.View != nil {
 		return fmt.Errorf("%s is a view, and holds no rows of its own", d)
 	}
-	if imported, err := d.imported(); err != nil {
-		return err
-	} else if imported {
-		return fmt.Errorf("the files of %s are kept by an import; copy it with CREATE TABLE ... AS SELECT to change its rows", d)
+	if d.wrote {
+		return nil
 	}
-	// An import into a table of ours leaves a manifest, which would no longer be true.
-	staged, err := d.change.Dir(d.Dir)
-	if err != nil {
-		return err
+	d.wrote = true
+	fsys := d.change.store.FS
+	if listed, err := storage.Exists(fsys, storage.Join(d.DataDir, warehouse.ManifestFile)); err != nil || !listed {
+		return nil //nolint:nilerr // writing the rows will say what is wrong with the directory
 	}
-	return d.change.store.FS.RemoveAll(storage.Join(staged, warehouse.ManifestFile))
+	_, err := d.change.Dir(d.DataDir) // its lock comes before reading the manifest
+	if err == nil {
+		d.manifest, err = warehouse.ReadManifest(fsys, d.DataDir)
+	}
+	return err
 }
 
 // Open returns the editable copy of a partition's directory, making the partition if need be.
 // With empty, the copy starts without data files. A table without partition keys takes no values.
 func (d *Draft) Open(values []string, empty bool) (string, error) {
 	if err := d.beginWrite(); err != nil {
+		return "", err
+	}
+	if err := d.inheritFormat(values, empty); err != nil {
 		return "", err
 	}
 	dir, err := d.AddPartition(values, "")
@@ -109,6 +159,7 @@ func (d *Draft) Open(values []string, empty bool) (string, error) {
 	if err := fsys.MkdirAll(staged); err != nil || !empty {
 		return staged, err
 	}
+	d.unlist(dir)
 	entries, err := fsys.ReadDir(staged)
 	for _, entry := range entries {
 		if err == nil && !storage.Hidden(entry.Name()) {

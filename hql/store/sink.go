@@ -24,11 +24,12 @@ import (
 type Sink struct {
 	// MaxPartitions bounds the partitions, each of which has a file open.
 	MaxPartitions int
+	// Table describes the files. It is the sink's own copy, in which the codec may be changed.
+	Table schema.Table
 
 	ctx   context.Context
 	fsys  storage.FS
 	txn   *warehouse.Txn
-	table *schema.Table
 	open  func(values []string) (dir string, err error)
 	parts map[string]*part
 }
@@ -51,7 +52,7 @@ func (c *Change) DirectorySink(dir string, t *schema.Table) *Sink {
 }
 
 func (c *Change) newSink(t *schema.Table, open func([]string) (string, error)) *Sink {
-	return &Sink{MaxPartitions: 1, ctx: c.ctx, fsys: c.store.FS, txn: c.txn, table: t, open: open, parts: map[string]*part{}}
+	return &Sink{MaxPartitions: 1, ctx: c.ctx, fsys: c.store.FS, txn: c.txn, Table: *t, open: open, parts: map[string]*part{}}
 }
 
 // Touch makes a partition exist, and be overwritten, even if no row goes to it.
@@ -61,7 +62,7 @@ func (s *Sink) Touch(values []string) error {
 }
 
 func (s *Sink) part(values []string) (*part, error) {
-	name := catalog.PartitionName(s.table.PartitionKeys, values)
+	name := catalog.PartitionName(s.Table.PartitionKeys, values)
 	if p := s.parts[name]; p != nil {
 		return p, nil
 	}
@@ -72,14 +73,14 @@ func (s *Sink) part(values []string) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.parts[name] = &part{dir: dir, pending: batch.New(s.table.Columns)}
+	s.parts[name] = &part{dir: dir, pending: batch.New(s.Table.Columns)}
 	return s.parts[name], nil
 }
 
 // Write takes a batch of rows.
 func (s *Sink) Write(b *batch.Batch) error {
-	keys := b.Columns[len(s.table.Columns):]
-	rows := &batch.Batch{Columns: b.Columns[:len(s.table.Columns)], Rows: b.Rows}
+	keys := b.Columns[len(s.Table.Columns):]
+	rows := &batch.Batch{Columns: b.Columns[:len(s.Table.Columns)], Rows: b.Rows}
 	for start, end := 0, 0; start < b.Rows; start = end {
 		for end = start + 1; end < b.Rows && sameKeys(keys, start, end); {
 			end++
@@ -125,6 +126,9 @@ func (s *Sink) flush(p *part) error {
 }
 
 func (s *Sink) write(p *part, rows *batch.Batch) (err error) {
+	if s.Table.SerDe == catalog.RegexSerDe {
+		return errors.New("a table of RegexSerDe can only be read and loaded")
+	}
 	if p.file == nil {
 		if p.file, err = s.create(p.dir); err != nil {
 			return err
@@ -146,7 +150,7 @@ func (s *Sink) create(dir string) (*writer.File, error) {
 			next = max(next, n+1)
 		}
 	}
-	return writer.Create(s.fsys, dir, s.txn.Stem(dir, fmt.Sprintf("%06d_0", next)), s.table)
+	return writer.Create(s.fsys, dir, s.txn.Stem(dir, fmt.Sprintf("%06d_0", next)), &s.Table)
 }
 
 // Close completes the files.
@@ -159,7 +163,7 @@ func (s *Sink) Close() error {
 			continue
 		}
 		written, err := p.file.Close()
-		if err == nil && s.table.Handler != "" {
+		if err == nil && s.Table.Handler != "" {
 			err = s.upsert(p.dir, written.Name)
 		}
 		if err != nil {
@@ -188,11 +192,11 @@ func (s *Sink) upsert(dir, fresh string) error {
 	parts := make([]merge.Part, len(names))
 	for i, name := range names {
 		parts[i] = func(wanted []bool) (format.Decoder, error) {
-			return reader.Open(s.fsys, storage.Join(dir, name), s.table.Columns, s.table.Layout, wanted)
+			return reader.Open(s.fsys, storage.Join(dir, name), s.Table.Columns, s.Table.Layout, wanted)
 		}
 	}
 	last := len(parts) - 1
-	oldDrops, freshDrops, err := merge.Plan(s.ctx, merge.Options{Columns: s.table.Columns, Key: []int{0}}, parts[:last], parts[last:])
+	oldDrops, freshDrops, err := merge.Plan(s.ctx, merge.Options{Columns: s.Table.Columns, Key: []int{0}}, parts[:last], parts[last:])
 	for i, drops := range append(oldDrops, freshDrops...) {
 		if err == nil && drops.Count() > 0 {
 			err = errors.Join(s.copyKept(dir, parts[i], drops), s.fsys.RemoveAll(storage.Join(dir, names[i])))
@@ -214,7 +218,7 @@ func (s *Sink) copyKept(dir string, source merge.Part, drops merge.Drops) error 
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(drops.Filter(decoder, s.table.Columns, file.Write), decoder.Close()); err != nil {
+	if err := errors.Join(drops.Filter(decoder, s.Table.Columns, file.Write), decoder.Close()); err != nil {
 		return err
 	}
 	_, err = file.Close()

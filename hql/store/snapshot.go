@@ -11,6 +11,8 @@ import (
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/batch"
+	"github.com/sqimport/sqimport/internal/reader"
 	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/warehouse"
 	"github.com/sqimport/sqimport/schema"
@@ -24,11 +26,13 @@ type Snapshot struct {
 	catalogs map[*catalog.Entry]*catalog.Catalog
 	pins     map[string]*warehouse.Pinned // by directory
 	notes    []func() string
+	read     *atomic.Int64
 }
 
-// Snapshot starts a snapshot. Close it before committing a change to a table that it has read.
-func (s *Store) Snapshot(ctx context.Context) *Snapshot {
-	return &Snapshot{store: s, ctx: ctx, tables: map[string]*catalog.Entry{}, catalogs: map[*catalog.Entry]*catalog.Catalog{}, pins: map[string]*warehouse.Pinned{}}
+// Snapshot starts a snapshot, which counts in read the rows that it decodes.
+// Close it before committing a change to a table that it has read.
+func (s *Store) Snapshot(ctx context.Context, read *atomic.Int64) *Snapshot {
+	return &Snapshot{store: s, ctx: ctx, read: read, tables: map[string]*catalog.Entry{}, catalogs: map[*catalog.Entry]*catalog.Catalog{}, pins: map[string]*warehouse.Pinned{}}
 }
 
 // Close lets go of the tables. It may be called again.
@@ -74,7 +78,9 @@ func (s *Snapshot) Lookup(database, name string) (*catalog.Entry, error) {
 			return nil, err
 		}
 	}
-	e.SetName(database, name)
+	if e.SetName(database, name); e.Unreadable != nil {
+		return nil, fmt.Errorf("%s: %w", e, e.Unreadable)
+	}
 	s.tables[key], s.catalogs[e] = e, home
 	return e, nil
 }
@@ -104,10 +110,20 @@ func (s *Snapshot) Notes() []string {
 }
 
 // Attach gives a scan of e the files of some partitions. keys has the values of each partition.
-func (s *Snapshot) Attach(scan *plan.Scan, e *catalog.Entry, partitions []catalog.Partition, keys [][]*plan.Const) error {
-	source := &fileSource{fsys: s.store.FS, table: e.Table, malformed: &atomic.Int64{}}
+// If sought is not nil, the scan may leave out rows whose first column is none of its values.
+func (s *Snapshot) Attach(scan *plan.Scan, e *catalog.Entry, partitions []catalog.Partition, keys [][]*plan.Const, sought *batch.Vector) error {
+	source := &fileSource{fsys: s.store.FS, table: e.Table, malformed: &atomic.Int64{}, read: s.read, sought: sought}
 	parquet := &plan.ParquetFiles{}
+	serDes := map[*schema.Table]*SerDe{}
+	var all []catalog.File
 	for i, p := range partitions {
+		if serDes[p.Own] == nil {
+			serDe, err := NewSerDe(e.Table, p.Own)
+			if err != nil {
+				return err
+			}
+			serDes[p.Own] = serDe
+		}
 		files, err := s.store.Catalog.Files(p.Dir)
 		if errors.Is(err, fs.ErrNotExist) {
 			s.notes = append(s.notes, func() string { return fmt.Sprintf("%s: %s does not exist, and was read as empty", e, p.Dir) })
@@ -116,14 +132,13 @@ func (s *Snapshot) Attach(scan *plan.Scan, e *catalog.Entry, partitions []catalo
 		}
 		for _, f := range files {
 			if f.Size > 0 {
-				source.add(f, keys[i])
+				all = append(all, f)
+				source.add(f, serDes[p.Own], keys[i])
 				parquet.Paths, parquet.Keys = append(parquet.Paths, f.Path), append(parquet.Keys, keys[i])
 			}
 		}
 	}
-	// Only our own reader knows the older ways of laying out nested columns, and reaches a store.
-	nested := slices.ContainsFunc(e.Table.Columns, func(c schema.Column) bool { return c.Type.Kind.IsNested() })
-	if e.Table.Layout.Format == schema.Parquet && parquet.Paths != nil && !nested && !slices.ContainsFunc(parquet.Paths, storage.IsRemote) {
+	if len(serDes) == 1 && serDes[nil] != nil && sought == nil && s.engineReads(e.Table, all, source.bytes) {
 		scan.Parquet = parquet
 		return nil
 	}
@@ -135,4 +150,17 @@ func (s *Snapshot) Attach(scan *plan.Scan, e *catalog.Entry, partitions []catalo
 		return ""
 	})
 	return nil
+}
+
+// engineReads reports whether to leave a table's files to the engine's own Parquet reader, which is faster on large ones.
+// Only ours knows the older ways of laying out nested columns, converts as Hive does, and reaches a store.
+func (s *Snapshot) engineReads(t *schema.Table, files []catalog.File, bytes int64) bool {
+	const manyFiles, smallFile = 64, 256 << 10
+	if t.Layout.Format != schema.Parquet || len(files) == 0 || len(files) > manyFiles && bytes/int64(len(files)) < smallFile ||
+		slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return c.Type.Kind.IsNested() }) {
+		return false
+	}
+	return !slices.ContainsFunc(files, func(f catalog.File) bool {
+		return storage.IsRemote(f.Path) || !reader.PlainParquet(s.store.FS, f.Path, f.Size, t.Columns)
+	})
 }

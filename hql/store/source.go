@@ -19,11 +19,12 @@ const splitBytes = 8 << 20
 
 // fileSource is the plan.Source of a table that Go decodes.
 type fileSource struct {
-	fsys      storage.FS
-	table     *schema.Table
-	splits    []split
-	bytes     int64
-	malformed *atomic.Int64
+	fsys            storage.FS
+	table           *schema.Table
+	splits          []split
+	bytes           int64
+	sought          *batch.Vector // if set, only rows whose first column is one of these are needed
+	malformed, read *atomic.Int64
 }
 
 // split is a file, or the rows that start in a range of it.
@@ -31,16 +32,17 @@ type split struct {
 	path     string
 	from, to int64 // both 0 for the whole file
 	keys     []*plan.Const
+	serDe    *SerDe
 }
 
-func (s *fileSource) add(f catalog.File, keys []*plan.Const) {
+func (s *fileSource) add(f catalog.File, serDe *SerDe, keys []*plan.Const) {
 	s.bytes += f.Size
-	if f.Size <= splitBytes || !reader.Splittable(f.Path, s.table.Columns, s.table.Layout) {
-		s.splits = append(s.splits, split{path: f.Path, keys: keys})
+	if f.Size <= splitBytes || !serDe.Splittable(f.Path) {
+		s.splits = append(s.splits, split{path: f.Path, keys: keys, serDe: serDe})
 		return
 	}
 	for from := int64(0); from < f.Size; from += splitBytes {
-		s.splits = append(s.splits, split{path: f.Path, from: from, to: from + splitBytes, keys: keys})
+		s.splits = append(s.splits, split{path: f.Path, from: from, to: from + splitBytes, keys: keys, serDe: serDe})
 	}
 }
 
@@ -59,13 +61,11 @@ func (s *fileSource) Open(index int, wanted []int) (format.Decoder, error) {
 	}
 	d := &projection{source: s, keys: part.keys, wanted: wanted, stored: batch.New(columns)}
 	var err error
-	if part.to == 0 {
-		d.Decoder, err = reader.Open(s.fsys, part.path, columns, s.table.Layout, flags)
-	} else {
-		d.Decoder, err = reader.OpenRange(s.fsys, part.path, columns, s.table.Layout, flags, part.from, part.to)
-	}
-	if err != nil {
+	if d.Decoder, err = part.serDe.Open(s.fsys, part.path, flags, part.from, part.to); err != nil {
 		return nil, err
+	}
+	if s.sought != nil {
+		reader.Seek(d.Decoder, columns[0].Name, s.sought)
 	}
 	return d, nil
 }
@@ -84,12 +84,10 @@ func (p *projection) Read(b *batch.Batch) error {
 		return err
 	}
 	b.Rows = p.stored.Rows
+	p.source.read.Add(int64(b.Rows))
 	for i, column := range p.wanted {
 		v := &b.Columns[i]
 		if column < len(p.stored.Columns) {
-			if p.source.table.SerDe == catalog.ClouderaJSONSerDe {
-				escapeLineFeeds(&p.stored.Columns[column])
-			}
 			*v = p.stored.Columns[column]
 			continue
 		}
@@ -127,7 +125,7 @@ func (p *projection) Close() error {
 
 // FileSource returns the rows of one file that is laid out like the table's.
 func FileSource(fsys storage.FS, t *schema.Table, f catalog.File) plan.Source {
-	s := &fileSource{fsys: fsys, table: t, malformed: &atomic.Int64{}}
-	s.add(f, nil)
+	s := &fileSource{fsys: fsys, table: t, malformed: &atomic.Int64{}, read: &atomic.Int64{}}
+	s.add(f, &SerDe{table: t.Columns, stored: t.Columns, layout: t.Layout}, nil)
 	return s
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/internal/storage"
+	"github.com/sqimport/sqimport/internal/warehouse"
 )
 
 // Store is a warehouse, and the temporary tables of one session, which hide permanent ones of the same name.
@@ -17,6 +18,7 @@ type Store struct {
 	Root    string // absolute
 	Catalog *catalog.Catalog
 
+	txn       *warehouse.Txn // the latest
 	scratch   string
 	temporary *catalog.Catalog
 }

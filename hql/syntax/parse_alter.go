@@ -3,6 +3,10 @@ package syntax
 func (p *parser) alter(at Pos) Statement {
 	if p.accept("database", "schema") {
 		s := &AlterDatabase{Pos: at, Name: p.name()}
+		if p.accept("set owner") { // there are no owners here
+			p.skipRest()
+			return s
+		}
 		p.expect("set dbproperties")
 		s.Properties = p.properties()
 		return s
@@ -81,7 +85,8 @@ func (p *parser) change() Change {
 		return c
 	case p.accept("recover partitions"):
 		return RepairPartitions{Add: true}
-	case p.accept("compact", "concatenate", "touch", "update statistics", "skewed by", "not skewed", "not sorted", "not stored as directories", "into", "set owner"):
+	case p.accept("compact", "concatenate", "touch", "update statistics", "skewed by", "not skewed", "not sorted", "not stored as directories", "into", "set owner",
+		"set skewed location", "update columns"):
 		p.skipRest()
 		return Maintain{}
 	}

@@ -12,7 +12,9 @@ var clusterWords = wordSet("grant revoke lock unlock export import repl start co
 func (p *parser) statement() Statement {
 	switch t := p.peek(); {
 	case p.accept("explain"):
-		p.accept("extended")
+		for p.accept("extended", "formatted", "logical", "cbo", "dependency", "vectorization", "only", "summary", "operator", "expression", "detail") {
+			continue // every plan is shown in one way
+		}
 		p.descend()
 		return &Explain{Pos: t.pos, Statement: p.statement()}
 	case p.accept("create"):
@@ -187,6 +189,31 @@ func (p *parser) show(at Pos) *Show {
 		if p.accept("in", "from") {
 			s.Of.Database = p.name()
 		}
+		if s.What == "tables" && p.accept("where table_type", "where") {
+			if !p.sees("=") && p.name() != "table_type" {
+				Fail(at, "SHOW TABLES can only test table_type")
+			}
+			p.expect("=")
+			s.Type = strings.ToUpper(p.str())
+			return s
+		}
+	case p.accept("table extended"):
+		if s.What = "table extended"; p.accept("in", "from") {
+			s.Of.Database = p.name()
+		}
+		if p.expect("like"); p.peek().isName() {
+			s.Pattern = p.name()
+		} else {
+			s.Pattern = p.str()
+		}
+		s.Partition = p.partition()
+		return s
+	case p.accept("conf"):
+		s.Pattern = p.str()
+		return s
+	case p.accept("create database", "create schema"):
+		s.What, s.Of.Database = "create database", p.name()
+		return s
 	case p.accept("columns in", "columns from"):
 		if s.Of = p.tableName(); p.accept("in", "from") {
 			if s.Of.Database != "" {
@@ -226,7 +253,8 @@ func (p *parser) describe(at Pos) *Describe {
 	} else if p.accept("function") {
 		d.What = "function"
 	}
-	d.Extended = p.accept("extended", "formatted")
+	d.Formatted = p.accept("formatted")
+	d.Extended = d.Formatted || p.accept("extended")
 	if d.What == "function" {
 		t := p.next()
 		d.Name = TableName{Pos: t.pos, Name: strings.ToLower(t.text)}
@@ -234,7 +262,11 @@ func (p *parser) describe(at Pos) *Describe {
 	}
 	d.Name, d.Partition = p.tableName(), p.partition()
 	for more := p.peek().isName(); more; more = p.accept(".") {
-		d.Path = append(d.Path, p.anyName())
+		if p.peek().kind == tokenString { // '$elem$', '$key$' or '$value$'
+			d.Path = append(d.Path, p.str())
+		} else {
+			d.Path = append(d.Path, p.anyName())
+		}
 	}
 	return d
 }

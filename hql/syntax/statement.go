@@ -186,6 +186,7 @@ type Show struct {
 	Pos
 	What      string
 	Of        TableName // only the database for tables and views
+	Type      string    // of the tables wanted, such as MANAGED_TABLE
 	Pattern   string    // or the key of a property
 	Partition PartitionSpec
 }
@@ -195,6 +196,7 @@ type Describe struct {
 	Pos
 	What      string
 	Extended  bool // or FORMATTED
+	Formatted bool
 	Name      TableName
 	Partition PartitionSpec
 	Path      []string // a column and its members

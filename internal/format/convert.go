@@ -1,10 +1,12 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"github.com/sqimport/sqimport/internal/batch"
@@ -24,6 +26,12 @@ func Damaged(problem string) error { return fmt.Errorf("%w: %s", ErrDamaged, pro
 // Projection fills a table's columns from those of a file that has its own schema.
 // Columns and struct members match by name, ignoring case, and one that the file lacks is NULL.
 type Projection struct {
+	Converter
+	// Zone, if set, is where the file's timestamps, which are then instants, are to be shown.
+	Zone *time.Location
+	// Defaults has one entry for each column that is not to be NULL when the file lacks it.
+	Defaults map[int]*batch.Vector
+
 	columns []schema.Column
 	wanted  []bool
 	sources []int          // for each of the table's columns, the file's, or -1
@@ -34,14 +42,14 @@ type Projection struct {
 
 // NewProjection returns the projection onto the wanted columns, or onto all if wanted is nil.
 func NewProjection(file, columns []schema.Column, wanted []bool) (*Projection, error) {
-	p := &Projection{columns: columns, wanted: wanted, staged: batch.New(file).Columns, used: make([]bool, len(file))}
+	p := &Projection{Converter: Converter{Exact: Imported(columns)}, columns: columns, wanted: wanted, staged: batch.New(file).Columns, used: make([]bool, len(file))}
 	p.sources, p.targets = slices.Repeat([]int{-1}, len(columns)), slices.Repeat([]int{-1}, len(file))
 	for i, c := range columns {
 		at := Match(file, c.Name)
 		if at < 0 || wanted != nil && !wanted[i] {
 			continue
 		}
-		if !convertible(file[at].Type, c.Type) {
+		if !Convertible(file[at].Type, c.Type) {
 			return nil, fmt.Errorf("column %s is %s in the file, which cannot be read as %s", c.Name, file[at].Type, c.Type)
 		}
 		if !p.used[at] && file[at].Type.Equal(c.Type) {
@@ -82,10 +90,19 @@ func (p *Projection) Vector(b *batch.Batch, i int) *batch.Vector {
 // Finish completes b, once so many rows of each used column have been read.
 func (p *Projection) Finish(b *batch.Batch, rows int) error {
 	b.Rows = rows
+	for i, used := range p.used {
+		if used && p.Zone != nil {
+			ToWallClock(p.Vector(b, i), p.Zone)
+		}
+	}
 	for i, at := range p.sources {
 		v := &b.Columns[i]
 		switch {
 		case p.wanted != nil && !p.wanted[i]:
+		case at < 0 && p.Defaults[i] != nil:
+			for range rows {
+				v.AppendFrom(p.Defaults[i], 0)
+			}
 		case at < 0:
 			for range rows {
 				v.AppendNull()
@@ -93,7 +110,7 @@ func (p *Projection) Finish(b *batch.Batch, rows int) error {
 		case !whole(p.Vector(b, at), rows):
 			return Damaged("the parts of column " + p.columns[i].Name + " differ in length")
 		case p.targets[at] != i:
-			if err := convert(v, p.Vector(b, at)); err != nil {
+			if err := p.Convert(v, p.Vector(b, at)); err != nil {
 				return fmt.Errorf("column %s: %w", p.columns[i].Name, err)
 			}
 		}
@@ -109,7 +126,7 @@ func whole(v *batch.Vector, n int) bool {
 	if v.Type.Kind.IsText() && !validText(v) {
 		broken := *v
 		*v = batch.NewVector(v.Type)
-		_ = convert(v, &broken) // between texts it cannot fail
+		_ = new(Converter).Convert(v, &broken) // between texts it cannot fail
 	}
 	if v.Class == batch.List {
 		n = v.Offsets[n]
@@ -131,7 +148,8 @@ func validText(v *batch.Vector) bool {
 	return utf8.Valid(v.Bytes)
 }
 
-func convertible(from, to schema.Type) bool {
+// Convertible reports whether a Converter goes from one type to the other.
+func Convertible(from, to schema.Type) bool {
 	f, t := from.Kind, to.Kind
 	isTime := func(k schema.Kind) bool { return k == schema.Date || k == schema.Timestamp }
 	switch {
@@ -139,7 +157,7 @@ func convertible(from, to schema.Type) bool {
 		return true
 	case f.IsNested() || t.IsNested():
 		for i := 0; f == t && i < len(to.Fields); i++ {
-			if at := childOf(from, to, i); at >= 0 && !convertible(from.Fields[at].Type, to.Fields[i].Type) {
+			if at := childOf(from, to, i); at >= 0 && !Convertible(from.Fields[at].Type, to.Fields[i].Type) {
 				return false
 			}
 		}
@@ -156,8 +174,16 @@ func childOf(from, to schema.Type, i int) int {
 	return i
 }
 
-// convert fills the empty dst from src, and fails at a value that dst's type would change.
-func convert(dst, src *batch.Vector) error {
+// Converter changes the type of values. Where the new type cannot hold one, it rounds it or makes it NULL, as Hive does.
+type Converter struct {
+	// Exact makes such a value an error instead.
+	Exact bool
+	// Lost counts the values that became NULL.
+	Lost int64
+}
+
+// Convert fills the empty dst from src.
+func (c *Converter) Convert(dst, src *batch.Vector) error {
 	if src.Type.Kind.IsNested() {
 		dst.Nulls, dst.Offsets = append(dst.Nulls, src.Nulls...), append(dst.Offsets[:0], src.Offsets...)
 		for i := range dst.Children {
@@ -165,7 +191,7 @@ func convert(dst, src *batch.Vector) error {
 				for range src.Len() {
 					dst.Children[i].AppendNull()
 				}
-			} else if err := convert(&dst.Children[i], &src.Children[at]); err != nil {
+			} else if err := c.Convert(&dst.Children[i], &src.Children[at]); err != nil {
 				return err
 			}
 		}
@@ -187,6 +213,15 @@ func convert(dst, src *batch.Vector) error {
 			dst.AppendFloat(src.Floats[i])
 		case from == schema.Timestamp && to == schema.Date && src.Ints[i]%value.MicrosPerDay == 0:
 			dst.AppendInt(src.Ints[i] / value.MicrosPerDay)
+		case !c.Exact:
+			if text = Spell(text[:0], src, i); !appendNearest(dst, src, i) {
+				if err := Parse(dst, text, false); errors.Is(err, value.ErrNanos) {
+					return fmt.Errorf("%s: %w", Excerpt(text), err)
+				} else if err != nil {
+					dst.AppendNull()
+					c.Lost++
+				}
+			}
 		default:
 			// The rest are rare or have no quicker way, and go through their text.
 			text = Spell(text[:0], src, i)
@@ -196,6 +231,25 @@ func convert(dst, src *batch.Vector) error {
 		}
 	}
 	return nil
+}
+
+// appendNearest makes the conversions that would go wrong by way of text, and reports whether this was one.
+func appendNearest(dst, src *batch.Vector, i int) bool {
+	switch from, to := src.Type.Kind, dst.Type.Kind; {
+	case from == schema.Boolean && to.IsNumeric():
+		return Parse(dst, value.AppendInt(nil, src.Ints[i]), false) == nil
+	case from == schema.Boolean && to.IsText():
+		AppendText(dst, bytes.ToUpper(Spell(nil, src, i)))
+	case from == schema.Decimal && to.IsText() && src.Type.Scale > 0:
+		AppendText(dst, bytes.TrimSuffix(bytes.TrimRight(Spell(nil, src, i), "0"), []byte(".")))
+	case src.Class == batch.Floats && to == schema.Float:
+		dst.AppendFloat(float64(float32(src.Floats[i])))
+	case src.Class == batch.Floats && to.IsInteger() && math.Abs(src.Floats[i]) < 1<<63 && FitsInteger(int64(src.Floats[i]), to):
+		dst.AppendInt(int64(src.Floats[i]))
+	default:
+		return false
+	}
+	return true
 }
 
 func isFloat32(f float64) bool { return float64(float32(f)) == f || math.IsNaN(f) }

@@ -7,6 +7,10 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/sqimport/sqimport/internal/batch"
 )
@@ -162,4 +166,14 @@ func (l *Lines) ReadRows(b *batch.Batch, add func(line []byte) error) error {
 		size += len(line) + int(l.start-start) // add may have taken more lines
 	}
 	return nil
+}
+
+// Charset returns the character set that serialization.encoding names.
+func Charset(name string) (encoding.Encoding, error) {
+	for _, spelled := range []string{name, strings.NewReplacer("ISO8859_", "ISO-8859-", "ISO8859-", "ISO-8859-", "CP", "windows-").Replace(strings.ToUpper(name))} {
+		if charset, _ := ianaindex.IANA.Encoding(spelled); charset != nil {
+			return charset, nil
+		}
+	}
+	return nil, fmt.Errorf("the character set %s is not supported", name)
 }

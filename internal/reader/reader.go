@@ -34,7 +34,7 @@ func Open(fsys storage.FS, path string, columns []schema.Column, layout schema.L
 // Splittable reports whether OpenRange can read the file. It needs uncompressed lines that are one row each.
 func Splittable(path string, columns []schema.Column, layout schema.Layout) bool {
 	c, err := codec.OfFile(path)
-	if err != nil || c != schema.Uncompressed || layout.SkipHeader > 1 || layout.SkipFooter > 0 {
+	if err != nil || c != schema.Uncompressed || layout.SkipHeader > 1 || layout.SkipFooter > 0 || layout.Encoding != "" {
 		return false
 	}
 	if d := layout.Dialect; layout.Format == schema.Text {
@@ -91,7 +91,7 @@ func (d *file) newDecoder(f storage.File, columns []schema.Column, layout schema
 	case schema.Parquet:
 		return parquet.NewDecoder(f, size, columns, wanted)
 	case schema.Avro:
-		return avro.NewDecoder(f, size, columns, wanted)
+		return avro.NewDecoder(f, size, columns, layout.AvroSchema, wanted)
 	case schema.ORC:
 		return orc.NewDecoder(f, size, columns, wanted)
 	}
@@ -109,6 +109,13 @@ func (d *file) newDecoder(f storage.File, columns []schema.Column, layout schema
 	}
 	d.closers = append(d.closers, stream)
 	lines.R, lines.SkipFirst, lines.SkipLast = stream, layout.SkipHeader, layout.SkipFooter
+	if layout.Encoding != "" {
+		charset, err := format.Charset(layout.Encoding)
+		if err != nil {
+			return nil, err
+		}
+		lines.R = charset.NewDecoder().Reader(stream)
+	}
 	switch layout.Format {
 	case schema.Text:
 		return text.NewDecoder(lines, columns, layout.Dialect, wanted)
@@ -126,6 +133,25 @@ func (d *file) Read(b *batch.Batch) error {
 		return err
 	}
 	return d.blame(err)
+}
+
+// Seek lets a decoder from Open pass over rows in which a column has none of the keys. It need not pass over any.
+func Seek(d format.Decoder, column string, keys *batch.Vector) {
+	if f, ok := d.(*file); ok {
+		if p, ok := f.decoder.(*parquet.Decoder); ok {
+			p.Seek(column, keys)
+		}
+	}
+}
+
+// PlainParquet is parquet.Plain for a path.
+func PlainParquet(fsys storage.FS, path string, size int64, columns []schema.Column) bool {
+	f, err := fsys.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close() //nolint:errcheck // it is only read
+	return parquet.Plain(f, size, columns)
 }
 
 // blame adds the file's name to an error that lacks it.

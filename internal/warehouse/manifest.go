@@ -41,6 +41,8 @@ type Manifest struct {
 	// Table is what the DDL declares. If Hive cannot read the files exactly it is nil, and NoDDL says why.
 	Table *schema.Table `json:"table,omitempty"`
 	NoDDL string        `json:"no_ddl,omitempty"`
+	// Altered is set once HiveQL has changed Table.
+	Altered bool `json:"altered,omitempty"`
 }
 
 // Source is where an import found its rows.
@@ -94,8 +96,11 @@ func ReadManifest(fsys storage.FS, dir string) (*Manifest, error) {
 	return &m, nil
 }
 
-// WriteManifest puts m in the next version, with its version and row count filled in.
-func (s *Stage) WriteManifest(m *Manifest) error {
+// WriteManifest puts m in the next version.
+func (s *Stage) WriteManifest(m *Manifest) error { return WriteManifest(s.fs, s.Dir(), m) }
+
+// WriteManifest puts m in a staged directory, with its version and row count filled in.
+func WriteManifest(fsys storage.FS, staged string, m *Manifest) error {
 	m.Version, m.Rows = FormatVersion, 0
 	for _, p := range m.Parts {
 		m.Rows += p.Rows
@@ -104,7 +109,7 @@ func (s *Stage) WriteManifest(m *Manifest) error {
 	if err != nil {
 		return err
 	}
-	return s.WriteFile(ManifestFile, append(data, '\n'))
+	return storage.WriteFile(fsys, storage.Join(staged, ManifestFile), append(data, '\n'))
 }
 
 // ErrDamaged marks a manifest or commit record that cannot be understood.

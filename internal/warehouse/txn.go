@@ -62,6 +62,10 @@ func Begin(ctx context.Context, fsys storage.FS, root string) (*Txn, error) {
 	return &Txn{fs: fsys, root: root, id: rand.Text()}, nil
 }
 
+// Next starts another transaction on the same root, without looking through all of it again.
+// Staging a directory still finishes what a dead process committed to that one.
+func (t *Txn) Next() *Txn { return &Txn{fs: t.fs, root: t.root, id: rand.Text()} }
+
 // Root returns the absolute path of the transaction's root.
 func (t *Txn) Root() string { return t.root }
 

@@ -29,7 +29,7 @@ func encode(t *testing.T, table *schema.Table, values ...string) ([]byte, *Encod
 }
 
 func decode(file []byte, columns ...schema.Column) string {
-	d, err := NewDecoder(bytes.NewReader(file), int64(len(file)), columns, nil)
+	d, err := NewDecoder(bytes.NewReader(file), int64(len(file)), columns, "", nil)
 	return bt.Outcome(d, err, columns)
 }
 

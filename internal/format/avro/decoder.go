@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/codec"
@@ -31,8 +32,8 @@ type Decoder struct {
 	vectors       []*batch.Vector
 }
 
-// NewDecoder returns a decoder of the wanted columns, or of all if wanted is nil.
-func NewDecoder(r io.Reader, size int64, columns []schema.Column, wanted []bool) (*Decoder, error) {
+// NewDecoder returns a decoder of the wanted columns, or of all if wanted is nil. The table's schema may be empty.
+func NewDecoder(r io.Reader, size int64, columns []schema.Column, tableSchema string, wanted []bool) (*Decoder, error) {
 	d := &Decoder{r: bufio.NewReader(r), size: size, stored: format.Borrow(), plain: format.Borrow()}
 	metadata, err := d.readHeader()
 	if err != nil {
@@ -49,9 +50,20 @@ func NewDecoder(r io.Reader, size int64, columns []schema.Column, wanted []bool)
 	if d.root, err = parseSchema([]byte(metadata["avro.schema"])); err != nil {
 		return nil, err
 	}
+	var defaults map[int]*batch.Vector
+	if tableSchema != "" {
+		if defaults, err = d.root.resolve(tableSchema, columns); err != nil {
+			return nil, err
+		}
+	}
 	d.root.adapt(columns)
 	if d.projection, err = format.NewProjection(d.root.typ.Fields, columns, wanted); err != nil {
 		return nil, err
+	}
+	if d.projection.Defaults = defaults; !format.Imported(columns) && !strings.Contains(metadata["avro.schema"], `"local-timestamp-`) {
+		if d.projection.Zone, err = format.WriterZone(metadata[format.WriterZoneKey]); err != nil {
+			return nil, err
+		}
 	}
 	for i, field := range d.root.children {
 		if field.mixed && d.projection.Uses(i) {
@@ -202,3 +214,6 @@ func (d *Decoder) Close() error {
 	format.Return(&d.plain)
 	return nil
 }
+
+// Malformed implements format.Lenient.
+func (d *Decoder) Malformed() int64 { return d.projection.Lost }

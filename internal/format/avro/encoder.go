@@ -51,7 +51,7 @@ func NewEncoder(w io.Writer, t *schema.Table) (*Encoder, error) {
 	}
 	_, _ = rand.Read(e.sync[:]) // documented never to fail
 	// Without writer.proleptic Hive 4 takes old dates for Julian ones.
-	metadata := []string{"avro.schema", string(p.json), "avro.codec", codecNames[e.codec], "writer.proleptic", "true"}
+	metadata := []string{"avro.schema", string(p.json), "avro.codec", codecNames[e.codec], "writer.proleptic", "true", format.WriterZoneKey, "UTC"}
 	header := binary.AppendVarint([]byte(magic), int64(len(metadata)/2))
 	for _, s := range metadata {
 		header = appendBytes(header, []byte(s))

@@ -46,6 +46,11 @@ func (e *Encoder) appendObject(dst []byte, v *batch.Vector, i int) []byte {
 	return append(dst, '}')
 }
 
+// AppendValue appends entry i of v as JSON.
+func AppendValue(dst []byte, v *batch.Vector, i int) []byte {
+	return new(Encoder).appendValue(dst, v, i)
+}
+
 func (e *Encoder) appendValue(dst []byte, v *batch.Vector, i int) []byte {
 	switch kind := v.Type.Kind; {
 	case v.Nulls[i]:

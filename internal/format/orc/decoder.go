@@ -185,3 +185,6 @@ func (d *Decoder) Read(b *batch.Batch) error {
 
 // Close implements format.Decoder.
 func (d *Decoder) Close() error { return nil }
+
+// Malformed implements format.Lenient.
+func (d *Decoder) Malformed() int64 { return d.projection.Lost }

@@ -217,5 +217,8 @@ func (c *cursor) load(v *batch.Vector) error {
 			addBytes(b[:size])
 		}
 	}
+	if c.leaf.zone != nil {
+		format.ToWallClock(v, c.leaf.zone)
+	}
 	return err
 }

@@ -23,6 +23,7 @@ type Decoder struct {
 	stored     []byte // a page as the file has it
 	projection *format.Projection
 	cursors    []*cursor
+	pairs      bool  // a map is read from a list, whose keys may repeat
 	group      int   // the next one
 	rows       int64 // left in the current group
 }
@@ -46,12 +47,22 @@ func NewDecoder(r io.ReaderAt, size int64, columns []schema.Column, wanted []boo
 	if elements.err != nil {
 		return nil, elements.err
 	}
+	if !format.Imported(columns) {
+		d.pairs = root.adapt(schema.StructOf(columns...))
+	}
 	if d.projection, err = format.NewProjection(root.Type.Fields, columns, wanted); err != nil {
 		return nil, err
 	}
 	for i, n := range root.children {
 		if d.projection.Uses(i) {
 			d.addCursors([]step{{node: n, child: i, builds: true}})
+		}
+	}
+	for _, c := range d.cursors {
+		if c.leaf.instant {
+			if c.leaf.zone, err = d.zone(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return d, nil
@@ -123,7 +134,11 @@ func (d *Decoder) Read(b *batch.Batch) (err error) {
 		}
 	}
 	d.rows -= int64(rows)
-	return d.projection.Finish(b, rows)
+	err = d.projection.Finish(b, rows)
+	for i := 0; d.pairs && err == nil && i < len(b.Columns); i++ {
+		keepLastOfKeys(&b.Columns[i])
+	}
+	return err
 }
 
 func (d *Decoder) nextGroup() error {
@@ -141,3 +156,6 @@ func (d *Decoder) nextGroup() error {
 
 // Close implements format.Decoder.
 func (d *Decoder) Close() error { return nil }
+
+// Malformed implements format.Lenient.
+func (d *Decoder) Malformed() int64 { return d.projection.Lost }

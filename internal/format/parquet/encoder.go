@@ -21,6 +21,7 @@ const (
 	groupHeldBytes  = 16 << 20
 	groupPlainBytes = 128 << 20
 	groupRows       = 1 << 20
+	smallGroupRows  = 1 << 15
 )
 
 // createdBy must not start with parquet-mr, or Hive shifts INT96 into its own time zone.
@@ -33,6 +34,7 @@ type Encoder struct {
 	codec           schema.Codec
 	codecID         meta.CompressionCodec
 	int64Timestamps bool
+	smallGroups     bool
 	elements        []meta.SchemaElement
 	leaves          []*leaf
 	// timestampHeavy is set when INT96 columns are a large enough share of the file to be worth slower compression.
@@ -52,7 +54,7 @@ type Encoder struct {
 
 // NewEncoder returns an encoder for a layout whose codec Parquet has.
 func NewEncoder(w io.Writer, columns []schema.Column, layout schema.Layout) *Encoder {
-	e := &Encoder{out: format.NewOutput(w), int64Timestamps: layout.Int64Timestamps, workspace: workspaces.Get().(*workspace)}
+	e := &Encoder{out: format.NewOutput(w), int64Timestamps: layout.Int64Timestamps, smallGroups: layout.SmallGroups, workspace: workspaces.Get().(*workspace)}
 	switch layout.Codec {
 	case schema.Uncompressed:
 		e.codec, e.codecID = schema.Uncompressed, meta.Uncompressed
@@ -92,7 +94,8 @@ func (e *Encoder) Write(b *batch.Batch) error {
 		}
 		held, plain = held+l.dictionary.size(), plain+l.plainBytes
 	}
-	if e.rows += int64(b.Rows); held+e.spool.Len() >= groupHeldBytes || plain >= groupPlainBytes || e.rows >= groupRows {
+	if e.rows += int64(b.Rows); held+e.spool.Len() >= groupHeldBytes || plain >= groupPlainBytes || e.rows >= groupRows ||
+		e.smallGroups && e.rows >= smallGroupRows {
 		return e.endGroup()
 	}
 	return nil

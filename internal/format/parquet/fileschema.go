@@ -3,10 +3,12 @@ package parquet
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -26,6 +28,8 @@ type node struct {
 	physical meta.Type
 	unsigned bool
 	toMicros int64
+	instant  bool           // a timestamp that was converted to UTC
+	zone     *time.Location // in which to show it, if not UTC
 }
 
 // schemaReader walks the elements of a footer.
@@ -104,6 +108,57 @@ func nested(name string, kind schema.Kind, p position, children ...*node) *node 
 	return n
 }
 
+// adapt takes a list of pairs for a map where the table says that it is one, as Hive does. It reports whether it found one.
+func (n *node) adapt(declared schema.Type) (pairs bool) {
+	if n.Type.Kind == schema.Array && declared.Kind == schema.Map && n.children[0].Type.Kind == schema.Struct && len(n.children[0].children) == 2 {
+		pair := n.children[0]
+		*n = *nested(n.Name, schema.Map, position{def: n.present, rep: n.rep - 1}, pair.children...)
+		pairs = true
+	}
+	for i, child := range n.children {
+		at := i
+		if n.Type.Kind == schema.Struct {
+			at = format.Match(declared.Fields, child.Name)
+		}
+		if n.Type.Kind == declared.Kind && at >= 0 {
+			pairs = child.adapt(declared.Fields[at].Type) || pairs
+			n.Type.Fields[i].Type = child.Type
+		}
+	}
+	return pairs
+}
+
+// keepLastOfKeys leaves each map in v one entry for a key, with the last of its values, and none for NULL.
+func keepLastOfKeys(v *batch.Vector) {
+	for i := range v.Children {
+		keepLastOfKeys(&v.Children[i])
+	}
+	if v.Type.Kind != schema.Map {
+		return
+	}
+	kept, last := batch.NewVector(v.Type), map[string]int{}
+	keys, values := &v.Children[0], &v.Children[1]
+	for row, null := range v.Nulls {
+		if clear(last); null {
+			kept.AppendNull()
+			continue
+		}
+		for j := v.Offsets[row]; j < v.Offsets[row+1]; j++ {
+			last[string(keys.AppendKey(nil, j))] = j
+		}
+		for j := v.Offsets[row]; j < v.Offsets[row+1]; j++ {
+			key := string(keys.AppendKey(nil, j))
+			if at, first := last[key]; first && !keys.Nulls[j] {
+				kept.Children[0].AppendFrom(keys, j)
+				kept.Children[1].AppendFrom(values, at)
+				delete(last, key)
+			}
+		}
+		kept.EndEntry()
+	}
+	*v = kept
+}
+
 var physicalKinds = map[meta.Type]schema.Kind{
 	meta.Boolean: schema.Boolean, meta.Int32: schema.Int, meta.Int64: schema.BigInt, meta.Int96: schema.Timestamp,
 	meta.Float: schema.Float, meta.Double: schema.Double, meta.ByteArray: schema.Binary, meta.FixedLenByteArray: schema.Binary,
@@ -118,6 +173,7 @@ func leafNode(e meta.SchemaElement) *node {
 	precision, scale := int(e.Precision.V), int(e.Scale.V)
 	timestamp, isTimestamp := e.LogicalType.Value.(*meta.TimestampType)
 	_, isNull := e.LogicalType.Value.(*meta.NullType)
+	n.instant = e.Type.V == meta.Int96 || isTimestamp && timestamp.IsAdjustedToUTC
 	switch n.Type = schema.Of(kind); {
 	case isNull:
 		n.Type = schema.Of(schema.Void)
@@ -133,7 +189,7 @@ func leafNode(e meta.SchemaElement) *node {
 		n.Type = schema.Of(schema.TinyInt)
 	case kind == schema.Int && is(deprecated.Int16):
 		n.Type = schema.Of(schema.SmallInt)
-	case kind == schema.Int && is(deprecated.Uint32):
+	case kind == schema.Int && is(deprecated.Uint32, deprecated.Uint16, deprecated.Uint8):
 		n.Type, n.unsigned = schema.Of(schema.BigInt), true
 	case kind == schema.BigInt && is(deprecated.Uint64):
 		n.Type, n.unsigned = schema.DecimalOf(20, 0), true
