@@ -13,7 +13,11 @@ import (
 )
 
 func (x *statement) alter(s *syntax.Alter) {
-	d := x.edit(s.Table)
+	var only syntax.PartitionSpec
+	if add, ok := s.Change.(syntax.AddPartitions); ok && len(add.Partitions) == 1 && add.Locations[0] == "" {
+		only = add.Partitions[0]
+	}
+	d := x.edit(s.Table, only...)
 	if s.View != (d.View != nil) {
 		syntax.Fail(s.Table.Pos, "%s takes ALTER %s", d, map[bool]string{true: "TABLE", false: "VIEW"}[s.View])
 	}

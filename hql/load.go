@@ -18,7 +18,7 @@ var magic = map[schema.Format]string{schema.ORC: "ORC", schema.Parquet: "PAR1", 
 
 // load copies files into a table. Without LOCAL it then removes the originals, as Hive moves them.
 func (x *statement) load(s *syntax.Load) {
-	d := x.editTable(s.Table)
+	d := x.editTable(s.Table, s.Partition...)
 	if d.Table.Handler != "" {
 		syntax.Fail(s.Table.Pos, "%s is keyed, so its rows must come from INSERT", d)
 	}

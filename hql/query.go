@@ -1,6 +1,8 @@
 package hql
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/sqimport/sqimport/hql/analyze"
@@ -37,6 +39,9 @@ func (x *statement) run(q *plan.Query, emit func(*batch.Batch) error) {
 		return emit(b)
 	}
 	if err := x.engine.Run(x.ctx, lower.Lower(q), counted); err != nil {
+		if fault, ok := errors.AsType[*engine.Fault](err); ok && fault.Summary == "" {
+			err = cmp.Or(x.snapshot.FindDamage(), err)
+		}
 		syntax.Fail(0, "%s", x.snapshot.Explain(x.describe(err).Error()))
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/internal/storage"
@@ -84,7 +87,7 @@ func (c *Change) Dir(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return stage.Dir(), stage.Keep(func(string) bool { return true })
+	return stage.Dir(), stage.Keep(outlasts)
 }
 
 // Replace returns an empty directory that takes the place of dir.
@@ -171,11 +174,19 @@ func (c *Change) Create(e *catalog.Entry) (*Draft, error) {
 }
 
 // Edit locks an existing entry.
-func (c *Change) Edit(e *catalog.Entry) (*Draft, error) {
+func (c *Change) Edit(e *catalog.Entry) (*Draft, error) { return c.EditPartition(e, nil) }
+
+// EditPartition is Edit for a statement that writes only the partition with these values, if there are any.
+// A new partition appears by one rename, so the rest of the table, however large, is not copied.
+func (c *Change) EditPartition(e *catalog.Entry, values []string) (*Draft, error) {
 	if d := c.drafts[e.Dir]; d != nil {
 		return d, nil
 	}
-	if _, err := c.Dir(e.Dir); err != nil {
+	if values == nil || storage.IsRemote(e.Dir) {
+		if _, err := c.Dir(e.Dir); err != nil {
+			return nil, err
+		}
+	} else if err := c.lockForPartition(e, catalog.PartitionName(e.Table.PartitionKeys, values)); err != nil {
 		return nil, err
 	}
 	locked, err := c.store.CatalogOf(e).Lookup(e.Table.Database, e.Table.Name)
@@ -188,6 +199,28 @@ func (c *Change) Edit(e *catalog.Entry) (*Draft, error) {
 	}
 	return d, err
 }
+
+func (c *Change) lockForPartition(e *catalog.Entry, name string) error {
+	stage, err := c.stage(e.Dir)
+	if err != nil {
+		return err
+	}
+	absent := func(name string) bool {
+		_, err := c.store.FS.Stat(storage.Join(e.Dir, name))
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	locked, err := c.store.CatalogOf(e).Lookup(e.Table.Database, e.Table.Name)
+	if err != nil || e.View != nil || e.Table.Location != "" || locked.Script() != e.Script() || !absent(name) || !absent(warehouse.ManifestFile) ||
+		slices.ContainsFunc(e.Declared, func(p catalog.Partition) bool { return catalog.PartitionName(e.Table.PartitionKeys, p.Values) == name }) {
+		return stage.Keep(outlasts)
+	}
+	stage.Leave()
+	delete(c.stages, e.Dir)
+	return nil
+}
+
+// outlasts leaves behind the staging directory of a partition whose writer died.
+func outlasts(name string) bool { return !strings.HasPrefix(filepath.Base(name), ".sqimport-") }
 
 func (c *Change) draft(e *catalog.Entry, before string) *Draft {
 	d := &Draft{Entry: e, Catalog: c.store.CatalogOf(e), change: c, before: before}

@@ -94,7 +94,7 @@ func (d *Draft) relist(staged string) error {
 		}
 		p, path := format.Part{Name: name}, storage.Join(staged, name)
 		if p.Bytes, p.CRC32C, err = reader.Checksum(fsys, path); err == nil {
-			p.Rows, err = serDe.count(fsys, path)
+			p.Rows, err = serDe.count(fsys, path, make([]bool, len(d.Table.Columns)))
 		}
 		if err != nil {
 			return err
@@ -104,8 +104,8 @@ func (d *Draft) relist(staged string) error {
 	return nil
 }
 
-func (s *SerDe) count(fsys storage.FS, path string) (rows int64, err error) {
-	decoder, err := s.Open(fsys, path, make([]bool, len(s.table)), 0, 0)
+func (s *SerDe) count(fsys storage.FS, path string, wanted []bool) (rows int64, err error) {
+	decoder, err := s.Open(fsys, path, wanted, 0, 0)
 	if err != nil {
 		return 0, err
 	}

@@ -20,19 +20,22 @@ import (
 
 // Snapshot holds the tables that one statement reads, each as it was when first looked up.
 type Snapshot struct {
-	store    *Store
-	ctx      context.Context
-	tables   map[string]*catalog.Entry
-	catalogs map[*catalog.Entry]*catalog.Catalog
-	pins     map[string]*warehouse.Pinned // by directory
-	notes    []func() string
-	read     *atomic.Int64
+	store      *Store
+	ctx        context.Context
+	tables     map[string]*catalog.Entry
+	catalogs   map[*catalog.Entry]*catalog.Catalog
+	pins       map[string]*warehouse.Pinned // by directory
+	partitions map[*catalog.Entry][]catalog.Partition
+	unchecked  []*fileSource // what the engine reads by itself
+	notes      []func() string
+	read       *atomic.Int64
 }
 
 // Snapshot starts a snapshot, which counts in read the rows that it decodes.
 // Close it before committing a change to a table that it has read.
 func (s *Store) Snapshot(ctx context.Context, read *atomic.Int64) *Snapshot {
-	return &Snapshot{store: s, ctx: ctx, read: read, tables: map[string]*catalog.Entry{}, catalogs: map[*catalog.Entry]*catalog.Catalog{}, pins: map[string]*warehouse.Pinned{}}
+	return &Snapshot{store: s, ctx: ctx, read: read, partitions: map[*catalog.Entry][]catalog.Partition{},
+		tables: map[string]*catalog.Entry{}, catalogs: map[*catalog.Entry]*catalog.Catalog{}, pins: map[string]*warehouse.Pinned{}}
 }
 
 // Close lets go of the tables. It may be called again.
@@ -87,7 +90,14 @@ func (s *Snapshot) Lookup(database, name string) (*catalog.Entry, error) {
 
 // Partitions returns the partitions of an entry from Lookup.
 func (s *Snapshot) Partitions(e *catalog.Entry) ([]catalog.Partition, error) {
-	return s.catalogs[e].Partitions(e)
+	if s.partitions[e] == nil { // listed once, because a new partition appears even in a pinned directory
+		partitions, err := s.catalogs[e].Partitions(e)
+		if err != nil {
+			return nil, err
+		}
+		s.partitions[e] = append([]catalog.Partition{}, partitions...)
+	}
+	return s.partitions[e], nil
 }
 
 // Explain puts the names that the user knows in the place of pinned paths.
@@ -139,7 +149,7 @@ func (s *Snapshot) Attach(scan *plan.Scan, e *catalog.Entry, partitions []catalo
 		}
 	}
 	if len(serDes) == 1 && serDes[nil] != nil && sought == nil && s.engineReads(e.Table, all, source.bytes) {
-		scan.Parquet = parquet
+		scan.Parquet, s.unchecked = parquet, append(s.unchecked, source)
 		return nil
 	}
 	scan.Source = source
@@ -163,4 +173,19 @@ func (s *Snapshot) engineReads(t *schema.Table, files []catalog.File, bytes int6
 	return !slices.ContainsFunc(files, func(f catalog.File) bool {
 		return storage.IsRemote(f.Path) || !reader.PlainParquet(s.store.FS, f.Path, f.Size, t.Columns)
 	})
+}
+
+// FindDamage reads through the files that were left to the engine, which does not say what is wrong with one, and returns the first fault.
+func (s *Snapshot) FindDamage() error {
+	for _, source := range s.unchecked {
+		for _, part := range source.splits {
+			if s.ctx.Err() != nil {
+				return nil //nolint:nilerr // the search is given up
+			}
+			if _, err := part.serDe.count(source.fsys, part.path, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 //go:build spark
 
-// Package spark checks the promise that Spark, running the generated DDL unchanged, reads every value that MySQL held.
+// Package spark checks the promise that Spark, running the generated DDL unchanged, and run-hql read every value
+// that MySQL held, and that each reads the tables that the other writes.
 package spark
 
 import (
@@ -34,6 +35,7 @@ var layouts = []layout{
 	{"parquet-gzip", "--as-parquetfile --compression-codec gzip"},
 	{"parquet-zstd", "--as-parquetfile --compression-codec zstd"},
 	{"avro", "--as-avrodatafile"},
+	{"orc", "--as-orcfile"},
 }
 
 // rarerLayouts are tried on the table of types alone.
@@ -78,14 +80,18 @@ func TestSparkReadsWhatMySQLHolds(t *testing.T) {
 			dirs = append(dirs, dir)
 		}
 	}
-	runSpark(t, work, dirs)
+	exchange := filepath.Join(work, "exchange")
+	prepareExchange(t, binary, exchange)
+	runSpark(t, work, append(dirs, exchange))
+	t.Run("exchange", func(t *testing.T) { compareExchange(t, binary, exchange) })
 
 	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			database, _, _ := strings.Cut(filepath.Base(dir), "-")
 			db := server.Open(database)
 			defer db.Close() //nolint:errcheck // only read
-			compareWarehouse(t, db, dir)
+			compareWarehouse(t, db, dir, readBySpark(t, dir))
+			t.Run("run-hql", func(t *testing.T) { compareWarehouse(t, db, dir, readWithHQL(t, binary, dir)) })
 		})
 	}
 }
@@ -103,14 +109,17 @@ func runSpark(t *testing.T, work string, dirs []string) {
 	check(t, tool.Run(cmd))
 }
 
-func compareWarehouse(t *testing.T, db *sql.DB, dir string) {
-	var got reading
+func readBySpark(t *testing.T, dir string) (got reading) {
 	data, err := os.ReadFile(dir + ".json")
 	check(t, err)
 	check(t, json.Unmarshal(data, &got))
 	for _, message := range got.Errors {
 		t.Errorf("Spark refused the DDL:\n%s", message)
 	}
+	return got
+}
+
+func compareWarehouse(t *testing.T, db *sql.DB, dir string, got reading) {
 	entries, err := warehouse.Entries(storage.Local{}, dir)
 	check(t, err)
 	manifests := map[string]*warehouse.Manifest{}
