@@ -135,7 +135,7 @@ func (s *Session) runChunk(ctx context.Context, name string, chunk syntax.Chunk)
 	if !s.options.Silent && syntax.ParseCommand(chunk.Text) == nil {
 		defer s.progress.watch(fmt.Sprintf("%s:%d", name, chunk.Line))()
 	}
-	if limit, _ := s.timeLimit(); limit > 0 && syntax.ParseCommand(chunk.Text) == nil {
+	if limit, _ := parseTimeLimit(s.settings["hive.query.timeout.seconds"]); limit > 0 && syntax.ParseCommand(chunk.Text) == nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the statement ran past hive.query.timeout.seconds, %v", limit))
 		defer cancel()

@@ -89,10 +89,9 @@ func (s *Session) outputCodec(f schema.Format) schema.Codec {
 	return must(catalog.Codec(name))
 }
 
-// timeLimit returns how long a statement may run, or 0.
-func (s *Session) timeLimit() (time.Duration, error) {
-	text, _ := s.setting("hive.query.timeout.seconds")
-	if seconds, err := strconv.ParseUint(strings.TrimRight(text, "secnod"), 10, 31); err == nil {
+// parseTimeLimit reads how long a statement may run, which is 0 for ever.
+func parseTimeLimit(text string) (time.Duration, error) {
+	if seconds, err := strconv.ParseUint(strings.TrimSuffix(cmp.Or(text, "0"), "sec"), 10, 31); err == nil {
 		return time.Duration(seconds) * time.Second, nil
 	} else if limit, err := time.ParseDuration(strings.Replace(text, "min", "m", 1)); err == nil {
 		return limit, nil
@@ -122,7 +121,7 @@ func (s *Session) configure(key, value string) error {
 		return fmt.Errorf("%s must be true or false, not %q", key, value)
 	}
 	if key == "hive.query.timeout.seconds" {
-		if _, err := (&Session{settings: map[string]string{key: value}}).timeLimit(); err != nil {
+		if _, err := parseTimeLimit(value); err != nil {
 			return err
 		}
 	}

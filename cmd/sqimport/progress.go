@@ -63,10 +63,18 @@ func (p *progress) Detail(line string) {
 	}
 }
 
+// terminal returns the stream's file if that is a terminal that can be drawn on.
+func terminal(stream any) *os.File {
+	if f, ok := stream.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
+		return f
+	}
+	return nil
+}
+
 // show displays the gauges until stop.
 func (p *progress) show(gauges ...gauge) {
 	start := time.Now()
-	if file, ok := p.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if terminal(p.stderr) != nil {
 		p.shown.Go(func() { p.drawBars(gauges, start) })
 		return
 	}

@@ -18,14 +18,6 @@ import (
 	"github.com/sqimport/sqimport/hql/syntax"
 )
 
-// terminal returns the stream's file if that is a terminal that can be drawn on.
-func terminal(stream any) *os.File {
-	if f, ok := stream.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
-		return f
-	}
-	return nil
-}
-
 // prompt reads statements from a terminal.
 type prompt struct {
 	session *hql.Session

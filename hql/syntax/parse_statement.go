@@ -189,8 +189,8 @@ func (p *parser) show(at Pos) *Show {
 		if p.accept("in", "from") {
 			s.Of.Database = p.name()
 		}
-		if s.What == "tables" && p.accept("where table_type", "where") {
-			if !p.sees("=") && p.name() != "table_type" {
+		if s.What == "tables" && p.accept("where") {
+			if p.name() != "table_type" {
 				Fail(at, "SHOW TABLES can only test table_type")
 			}
 			p.expect("=")

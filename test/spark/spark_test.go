@@ -35,7 +35,6 @@ var layouts = []layout{
 	{"parquet-gzip", "--as-parquetfile --compression-codec gzip"},
 	{"parquet-zstd", "--as-parquetfile --compression-codec zstd"},
 	{"avro", "--as-avrodatafile"},
-	{"orc", "--as-orcfile"},
 }
 
 // rarerLayouts are tried on the table of types alone.
@@ -64,6 +63,12 @@ func TestSparkReadsWhatMySQLHolds(t *testing.T) {
 	databases := map[string][]layout{"types": slices.Concat(layouts, rarerLayouts)}
 	check(t, server.LoadScript("", "CREATE DATABASE types CHARACTER SET utf8mb4;"))
 	check(t, server.LoadFile("types", "../../testdata/types.sql"))
+	// ORC cannot hold the last second of 1969, and an import says so.
+	databases["fororc"] = []layout{{"orc", "--as-orcfile"}, {"orc-zstd", "--as-orcfile --compression-codec zstd"}}
+	types, err := os.ReadFile("../../testdata/types.sql")
+	check(t, err)
+	check(t, server.LoadScript("", "CREATE DATABASE fororc CHARACTER SET utf8mb4;"))
+	check(t, server.LoadScript("fororc", strings.ReplaceAll(string(types), "1969-12-31 23:59:59", "1969-12-31 23:59:58")))
 	if path := os.Getenv(sakilaVariable); path != "" {
 		check(t, server.LoadFile("", path))
 		databases["sakila"] = layouts
