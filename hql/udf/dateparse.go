@@ -1,6 +1,7 @@
 package udf
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 	"time"
@@ -11,13 +12,12 @@ type dateParts struct {
 	year, month, day, hour, halfDays, minute, second, milli, offset int
 	weekYear, weekday, week, weekOfMonth, nth                       int
 	fullClock, beforeChrist                                         bool
-	// letters has the pattern's letters in order, with E for u. Of fields that disagree, the later wins.
-	letters string
 }
 
 // midnight picks the day as Java's Calendar does. Weeks start on Sunday, and the first holds day 1.
-func (d *dateParts) midnight() time.Time {
-	at := func(letters string) int { return strings.LastIndexAny(d.letters, letters) }
+// letters has the pattern's letters in order, with E for u. Of fields that disagree, the later wins.
+func (d *dateParts) midnight(letters []byte) time.Time {
+	at := func(set string) int { return bytes.LastIndexAny(letters, set) }
 	if d.beforeChrist {
 		d.year = 1 - d.year
 	}
@@ -33,9 +33,9 @@ func (d *dateParts) midnight() time.Time {
 		return inWeek(date(d.weekYear, 1, 1), d.week)
 	case at("wWFE") < 0, day >= 0 && (week < 0 || at("E") < 0 || day > at("wWFE")):
 		return date(d.year, d.month, d.day)
-	case week >= 0 && d.letters[week] == 'w':
+	case week >= 0 && letters[week] == 'w':
 		return inWeek(date(d.year, 1, 1), d.week)
-	case week >= 0 && d.letters[week] == 'W':
+	case week >= 0 && letters[week] == 'W':
 		return inWeek(first, d.weekOfMonth)
 	}
 	return inWeek(first, d.nth+int(boolInt(d.weekday < int(first.Weekday()))))
@@ -44,10 +44,13 @@ func (d *dateParts) midnight() time.Time {
 // parse is lenient, as Java is: fields out of range carry over, and text after the pattern is ignored.
 func (p datePattern) parse(text string) (time.Time, bool) {
 	d := dateParts{year: 1970, month: 1, day: 1, week: 1, nth: 1}
+	letters := make([]byte, 0, 32)
 	for i, f := range p {
 		var ok bool
-		if f.letter != 0 {
-			d.letters += strings.Replace(string(f.letter), "u", "E", 1)
+		if f.letter == 'u' {
+			letters = append(letters, 'E')
+		} else if f.letter != 0 {
+			letters = append(letters, f.letter)
 		}
 		switch {
 		case f.letter == 0:
@@ -64,12 +67,15 @@ func (p datePattern) parse(text string) (time.Time, bool) {
 	if !d.fullClock {
 		d.hour += 12 * d.halfDays
 	}
-	year, month, day := d.midnight().Date()
+	year, month, day := d.midnight(letters).Date()
 	return time.Date(year, month, day, d.hour, d.minute, d.second-d.offset, d.milli*1e6, time.UTC), true
 }
 
 func (d *dateParts) readNumber(f dateField, text string, abutted bool) (string, bool) {
-	end := len(text) - len(strings.TrimLeft(strings.TrimPrefix(text, "-"), "0123456789"))
+	end := int(boolInt(strings.HasPrefix(text, "-")))
+	for end < len(text) && text[end]-'0' <= 9 {
+		end++
+	}
 	if abutted {
 		end = min(end, f.count)
 	}

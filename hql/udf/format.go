@@ -3,15 +3,15 @@ package udf
 import (
 	"math"
 	"math/big"
+	"strconv"
 	"strings"
 
 	"github.com/sqimport/sqimport/internal/batch"
-	"github.com/sqimport/sqimport/internal/value"
 )
 
 func formatFunctions() []Function {
 	return []Function{
-		{Names: "printf", Signatures: "text, primitive... -> string", Row: printf, SeesNulls: true,
+		{Names: "printf", Signatures: "text, primitive... -> string", Bind: printf,
 			Help: "The arguments in a format of Java's Formatter. The date conversions, %t, are refused."},
 		{Names: "format_number", Signatures: "numeric, integer -> string | numeric, text -> string", Row: formatNumber,
 			Help: "A number with commas and so many places, or in a pattern of #, 0, a comma and a point."},
@@ -45,27 +45,35 @@ func (r *Row) numberPattern(i int) numberPattern {
 }
 
 func formatNumber(r *Row) {
-	p, text := r.numberPattern(1), spellArg(r, 0)
-	floating := r.args[0].Class == batch.Floats
-	if floating {
-		text = value.AppendFloat(nil, r.float(0), 64)
-	}
-	n, ok := new(big.Rat).SetString(string(text))
-	if !ok {
-		r.fail("%s has no digits", text)
-	}
+	p := r.numberPattern(1)
 	if r.err != nil {
 		return
 	}
-	mode := rounding(halfEven)
-	if floating { // what looks like a half is settled by the binary value
-		if side := new(big.Rat).SetFloat64(math.Abs(r.float(0))).Cmp(new(big.Rat).Abs(n)); side != 0 {
-			mode = func(half int, _, _ bool) bool { return half > 0 || half == 0 && side > 0 }
+	var digits string
+	var negative bool
+	if r.args[0].Class == batch.Floats {
+		f := r.float(0)
+		if math.IsNaN(f) || math.IsInf(f, 0) {
+			r.fail("%s has no digits", spellArg(r, 0))
+			return
+		}
+		// The shortest form gives the digits, but the binary value settles the rounding.
+		shortest, scale := shortestDigits(f)
+		if negative = math.Signbit(f); scale <= p.mostPlaces {
+			digits = strconv.FormatUint(shortest, 10) + strings.Repeat("0", p.mostPlaces-scale)
+		} else {
+			digits = strings.Replace(strconv.FormatFloat(math.Abs(f), 'f', p.mostPlaces, 64), ".", "", 1)
+		}
+	} else {
+		scale := r.args[0].Type.Scale
+		digits, negative = strings.CutPrefix(strings.Replace(string(spellArg(r, 0)), ".", "", 1), "-")
+		if scale > p.mostPlaces {
+			digits = rounding(halfEven).divide(new(big.Int).Abs(r.decimal(0).Big()), powersOfTen()[scale-p.mostPlaces]).String()
+		} else {
+			digits += strings.Repeat("0", p.mostPlaces-scale)
 		}
 	}
-	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(p.mostPlaces)), nil)
-	digits := mode.divide(unit.Mul(unit, new(big.Int).Abs(n.Num())), n.Denom()).String()
-	r.setStr("-"[:boolInt(n.Sign() < 0)] + p.place(strings.TrimLeft(digits, "0")))
+	r.setStr("-"[:boolInt(negative)] + p.place(strings.TrimLeft(digits, "0")))
 }
 
 // place puts the separators into digits, of which the last mostPlaces are the fraction.

@@ -2,7 +2,6 @@ package udf
 
 import (
 	"bytes"
-	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -13,190 +12,61 @@ import (
 
 func jsonFunctions() []Function {
 	return []Function{
-		{Names: "get_json_object", Signatures: "string, string -> string", Help: "The value at a path such as $.a[0].b or $.a[*] in JSON text.", Row: getJSONObject},
+		{Names: "get_json_object", Signatures: "string, string -> string", Help: "The value at a path such as $.a[0].b or $.a[*] in JSON text.",
+			Bind: withCompiled(compileJSONPath, getJSONObject)},
 	}
 }
 
-// jsonValue is parsed JSON. An object keeps the order of its keys.
-type jsonValue struct {
-	kind     byte // { [ " or 0 for a number, true and false; null is a nil *jsonValue
-	text     string
-	keys     []string
-	elements []*jsonValue
+// jsonStep is a key, which only the first step lacks, and then subscripts, with -1 for *.
+type jsonStep struct {
+	key     string
+	indexes []int
 }
 
-// parseJSON reads the first value in text, and returns nil if it is not valid.
-func parseJSON(text []byte) *jsonValue {
-	d := json.NewDecoder(bytes.NewReader(text))
-	d.UseNumber()
-	v, _ := readJSON(d, 0)
-	return v
-}
-
-func readJSON(d *json.Decoder, depth int) (*jsonValue, bool) {
-	const deepest = 1000
-	token, err := d.Token()
-	if err != nil || depth > deepest {
-		return nil, false
+// compileJSONPath returns nil for a path that finds nothing. As in Hive, a key ends at the first character that is not plain.
+func compileJSONPath(path string) (steps []jsonStep, _ error) {
+	if path != "$" && !strings.HasPrefix(path, "$.") && !strings.HasPrefix(path, "$[") {
+		return nil, nil
 	}
-	switch t := token.(type) {
-	case string:
-		return &jsonValue{kind: '"', text: t}, true
-	case bool:
-		return &jsonValue{text: strconv.FormatBool(t)}, true
-	case json.Number:
-		if !strings.ContainsAny(t.String(), ".eE") {
-			return &jsonValue{text: t.String()}, true
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-: \t\n\v\f\r"
+	if strings.HasPrefix(path, "$.[") {
+		path = path[1:]
+	}
+	for i, text := range strings.Split(path[1:], ".") {
+		step := jsonStep{key: text[:len(text)-len(strings.TrimLeft(text, plain))]}
+		if i > 0 && step.key == "" {
+			return nil, nil
 		}
-		f, _ := t.Float64()
-		return &jsonValue{text: string(value.AppendFloat(nil, f, 64))}, true
-	case json.Delim:
-		v := &jsonValue{kind: byte(t)}
-		for d.More() {
-			element, ok := readJSON(d, depth+1)
-			if ok && t == '{' {
-				v.keys = append(v.keys, element.text)
-				element, ok = readJSON(d, depth+1)
+		for _, subscript := range strings.Split(text, "[")[1:] {
+			digits, _, closed := strings.Cut(subscript, "]")
+			if n, err := strconv.ParseUint(digits, 10, 31); closed && err == nil {
+				step.indexes = append(step.indexes, int(n))
+			} else if closed && digits == "*" {
+				step.indexes = append(step.indexes, -1)
+			} else if closed && digits != "" && strings.Trim(digits, "0123456789") == "" {
+				return nil, nil
 			}
-			if !ok {
-				return nil, false
-			}
-			v.elements = append(v.elements, element)
 		}
-		if _, err := d.Token(); err != nil {
-			return nil, false
-		}
-		return v, true
+		steps = append(steps, step)
 	}
-	return nil, true
+	return steps, nil
 }
 
-// member returns the last value of an object's key.
-func (v *jsonValue) member(key string) (found *jsonValue) {
-	if v == nil {
-		return nil
-	}
-	for i, k := range v.keys {
-		if k == key {
-			found = v.elements[i]
-		}
-	}
-	return found
-}
-
-// AppendQuoted appends text as a JSON string.
-func AppendQuoted(dst, text []byte) []byte {
-	dst = append(dst, '"')
-	for _, c := range text {
-		if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
-			dst = append(dst, '\\', `"\bfnrt`[i])
-		} else if c < ' ' {
-			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
-		} else {
-			dst = append(dst, c)
-		}
-	}
-	return append(dst, '"')
-}
-
-func (v *jsonValue) append(dst []byte) []byte {
-	switch {
-	case v == nil:
-		return append(dst, "null"...)
-	case v.kind == 0:
-		return append(dst, v.text...)
-	case v.kind == '"':
-		return AppendQuoted(dst, []byte(v.text))
-	}
-	dst = append(dst, v.kind)
-	for i, element := range v.elements {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if v.kind == '{' {
-			dst = append(AppendQuoted(dst, []byte(v.keys[i])), ':')
-		}
-		dst = element.append(dst)
-	}
-	return append(dst, v.kind+2)
-}
-
-// store adds v to a vector of strings: a string as it is, and anything else as JSON.
-func (v *jsonValue) store(out *batch.Vector) {
-	switch {
-	case v == nil:
-		out.AppendNull()
-	case v.kind == '"':
-		appendString(out, v.text)
-	default:
-		out.Bytes = v.append(out.Bytes)
-		out.EndEntry()
-	}
-}
-
-func getJSONObject(r *Row) {
-	path, ok := strings.CutPrefix(r.str(1), "$")
-	if !ok {
+func getJSONObject(r *Row, path []jsonStep) {
+	v := parseJSON(r.bytes(0))
+	// Only a path that starts with a subscript, or is a bare $, reads an array.
+	if path == nil || !v.is('{') && (!v.is('[') || len(path) > 1 && path[0].indexes == nil) {
 		return
 	}
-	v := parseJSON(r.bytes(0))
-	for i, step := range strings.Split(path, ".") {
-		key, indexes, _ := strings.Cut(step, "[")
-		if (key == "") != (i == 0) {
-			return
+	for _, step := range path {
+		if step.key != "" {
+			v = v.field(step.key)
 		}
-		if i > 0 {
-			v = v.field(key)
-		}
-		if indexes != "" {
-			v = v.indexed(strings.Split(strings.TrimSuffix(indexes, "]"), "]["))
+		if step.indexes != nil {
+			v = v.indexed(step.indexes)
 		}
 	}
 	v.store(r.out)
-}
-
-// field returns a member of an object, or that member of each object in an array, flattened.
-func (v *jsonValue) field(key string) *jsonValue {
-	if v == nil || v.kind != '[' {
-		return v.member(key)
-	}
-	found := &jsonValue{kind: '['}
-	for _, element := range v.elements {
-		if m := element.member(key); m != nil && m.kind == '[' {
-			found.elements = append(found.elements, m.elements...)
-		} else if m != nil {
-			found.elements = append(found.elements, m)
-		}
-	}
-	if found.elements == nil {
-		return nil
-	}
-	return found
-}
-
-func (v *jsonValue) indexed(indexes []string) *jsonValue {
-	found := []*jsonValue{v}
-	for _, index := range indexes {
-		var next []*jsonValue
-		n, err := strconv.Atoi(index)
-		for _, array := range found {
-			switch {
-			case array == nil || array.kind != '[':
-			case index == "*":
-				next = append(next, array.elements...)
-			case err == nil && 0 <= n && n < len(array.elements):
-				next = append(next, array.elements[n])
-			}
-		}
-		found = next
-	}
-	switch len(found) {
-	case 0:
-		return nil
-	case 1:
-		return found[0]
-	}
-	return &jsonValue{kind: '[', elements: found}
 }
 
 func jsonTuple(c *Call) plan.Expr {
@@ -206,4 +76,130 @@ func jsonTuple(c *Call) plan.Expr {
 			object.member(r.str(i + 1)).store(&cells[i])
 		}
 	})
+}
+
+// member returns the last value of an object's key.
+func (v jsonValue) member(name string) (found jsonValue) {
+	for key, element := range v.entries('{') {
+		if string(key.text()) == name {
+			found = element
+		}
+	}
+	return found
+}
+
+// field returns a member of an object, or that member of each object in an array, flattened.
+func (v jsonValue) field(key string) jsonValue {
+	if !v.is('[') {
+		return v.member(key)
+	}
+	var found []jsonValue
+	for _, element := range v.entries('[') {
+		if m := element.member(key); m.is('[') {
+			found = m.appendElements(found)
+		} else if m != nil && !m.is('n') {
+			found = append(found, m)
+		}
+	}
+	return jsonArray(found)
+}
+
+func (v jsonValue) indexed(indexes []int) jsonValue {
+	found := []jsonValue{v}
+	for _, index := range indexes {
+		var next []jsonValue
+		for _, array := range found {
+			if elements := array.appendElements(nil); index < 0 {
+				next = append(next, elements...)
+			} else if index < len(elements) {
+				next = append(next, elements[index])
+			}
+		}
+		found = next
+	}
+	if len(found) == 1 {
+		return found[0]
+	}
+	return jsonArray(found)
+}
+
+func (v jsonValue) appendElements(dst []jsonValue) []jsonValue {
+	for _, element := range v.entries('[') {
+		dst = append(dst, element)
+	}
+	return dst
+}
+
+// jsonArray returns an array of the values, or nil if there are none.
+func jsonArray(values []jsonValue) (array jsonValue) {
+	for i, v := range values {
+		array = append(append(array, "[,"[min(i, 1)]), v...)
+	}
+	if array == nil {
+		return nil
+	}
+	return append(array, ']')
+}
+
+// store adds v to a vector of strings: a string as it is, and anything else as JSON.
+func (v jsonValue) store(out *batch.Vector) {
+	switch {
+	case v == nil || v.is('n'):
+		out.AppendNull()
+	case v.is('"'):
+		out.AppendBytes(v.text())
+	default:
+		out.Bytes = v.append(out.Bytes)
+		out.EndEntry()
+	}
+}
+
+// append writes v as Jackson writes what it has read: with no spaces, Java's doubles, and each key once.
+func (v jsonValue) append(dst []byte) []byte {
+	switch {
+	case v.is('"'):
+		return AppendQuoted(dst, v.text())
+	case v[0] <= '9' && bytes.ContainsAny(v, ".eE"):
+		f, _ := strconv.ParseFloat(view(v), 64)
+		return value.AppendFloat(dst, f, 64)
+	case string(v) == "-0":
+		return append(dst, '0')
+	case !v.is('{') && !v.is('['):
+		return append(dst, v...)
+	}
+	var keys, values []jsonValue
+	places := map[string]int{}
+	for key, element := range v.entries(v[0]) {
+		if key != nil {
+			if at, known := places[view(key.text())]; known {
+				values[at] = element
+				continue
+			}
+			places[view(key.text())] = len(keys)
+		}
+		keys, values = append(keys, key), append(values, element)
+	}
+	dst = append(dst, v[0])
+	for i, element := range values {
+		if dst = append(dst, ","[:min(i, 1)]...); keys[i] != nil {
+			dst = append(keys[i].append(dst), ':')
+		}
+		dst = element.append(dst)
+	}
+	return append(dst, v[0]+2)
+}
+
+// AppendQuoted appends text as a JSON string.
+func AppendQuoted(dst, text []byte) []byte {
+	dst = append(dst, '"')
+	for _, c := range text {
+		if c >= ' ' && c != '"' && c != '\\' {
+			dst = append(dst, c)
+		} else if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
+			dst = append(dst, '\\', `"\bfnrt`[i])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
+		}
+	}
+	return append(dst, '"')
 }

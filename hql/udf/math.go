@@ -4,11 +4,9 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
-	"strconv"
 	"sync"
 
 	"github.com/sqimport/sqimport/hql/plan"
-	"github.com/sqimport/sqimport/internal/value"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -38,7 +36,7 @@ func mathFunctions() []Function {
 				r.setFloat(math.Log(r.float(1)) / math.Log(r.float(0)))
 			}
 		}},
-		{Names: "power pow", Signatures: "double, double -> double", Help: "A number to a power.", Row: func(r *Row) { r.setFloat(math.Pow(r.float(0), r.float(1))) }},
+		{Names: "power pow", Signatures: "double, double -> double", Help: "A number to a power.", Row: power},
 		{Names: "sin", Signatures: real, Help: "Sine.", Row: unary(math.Sin)},
 		{Names: "cos", Signatures: real, Help: "Cosine.", Row: unary(math.Cos)},
 		{Names: "tan", Signatures: real, Help: "Tangent.", Row: unary(math.Tan)},
@@ -51,7 +49,11 @@ func mathFunctions() []Function {
 		{Names: "e", Signatures: "-> double", Help: "The number e.", Row: func(r *Row) { r.setFloat(math.E) }},
 		{Names: "factorial", Signatures: "int -> bigint", Help: "n!, for n from 0 to 20.", Row: func(r *Row) {
 			if n := r.int(0); 0 <= n && n <= 20 {
-				r.setInt(new(big.Int).MulRange(1, n).Int64())
+				product := int64(1)
+				for ; n > 1; n-- {
+					product *= n
+				}
+				r.setInt(product)
 			}
 		}},
 		{Names: "width_bucket", Signatures: "numeric, numeric, numeric, int -> int", Help: "Which of n equal buckets between two bounds holds a value: 0 before them, n+1 after.",
@@ -87,6 +89,15 @@ func log10(x float64) float64 {
 	return y
 }
 
+// power differs from C's as Java's does: 1 to a power that is not finite is NaN.
+func power(r *Row) {
+	if base, exponent := r.float(0), r.float(1); math.Abs(base) == 1 && !(math.Abs(exponent) <= math.MaxFloat64) {
+		r.setFloat(math.NaN())
+	} else {
+		r.setFloat(math.Pow(base, exponent))
+	}
+}
+
 func absolute(c *Call) plan.Expr {
 	switch k := c.kind(0); k {
 	case schema.Decimal, schema.Double:
@@ -102,77 +113,6 @@ func sign(r *Row) {
 	} else {
 		r.setFloat(float64(boolInt(r.float(0) > 0) - boolInt(r.float(0) < 0)))
 	}
-}
-
-func whole(float func(float64) float64, mode rounding) func(*Call) plan.Expr {
-	return func(c *Call) plan.Expr {
-		t := c.typeOf(0)
-		if t.Kind != schema.Decimal {
-			return c.rows(func(r *Row) { r.setInt(truncate(float(r.float(0)), schema.BigInt)) })
-		}
-		return c.returns(schema.DecimalOf(min(t.Precision-t.Scale+1, schema.MaxPrecision), 0)).rows(func(r *Row) {
-			appendBig(r.out, mode.divide(r.decimal(0).Big(), powersOfTen()[t.Scale]), 0)
-		})
-	}
-}
-
-// places rounds n, of the given scale, to a number of places. The result has the same scale.
-func (away rounding) places(n *big.Int, scale, places int) *big.Int {
-	if places >= scale {
-		return n
-	}
-	if scale-places >= len(powersOfTen()) {
-		return n.SetInt64(0)
-	}
-	unit := powersOfTen()[scale-places]
-	return n.Mul(away.divide(n, unit), unit)
-}
-
-func round(mode rounding) func(*Call) plan.Expr {
-	return func(c *Call) plan.Expr {
-		t := c.typeOf(0)
-		switch c.Result = t; {
-		case t.Kind.IsInteger():
-			return c.rows(func(r *Row) {
-				r.setInt(wrap(mode.places(big.NewInt(r.int(0)), 0, int(r.intOr(1, 0))).Int64(), t.Kind))
-			})
-		case t.Kind != schema.Decimal:
-			return c.rows(func(r *Row) { appendFloat(r.out, mode.float(r.float(0), int(r.intOr(1, 0)))) })
-		}
-		places := int(c.constantInt(1, 0))
-		scale := min(max(places, 0), schema.MaxPrecision)
-		digits := t.Precision - t.Scale + scale + int(boolInt(places < t.Scale))
-		return c.returns(schema.DecimalOf(min(max(digits, 1), schema.MaxPrecision), scale)).rows(func(r *Row) {
-			appendBig(r.out, mode.places(r.decimal(0).Big(), t.Scale, places), t.Scale)
-		})
-	}
-}
-
-// float rounds the shortest decimal form of f, as Hive does, and not its binary value.
-func (away rounding) float(f float64, places int) float64 {
-	if math.IsNaN(f) || math.IsInf(f, 0) {
-		return f
-	}
-	var buffer [32]byte
-	text := strconv.AppendFloat(buffer[:0], f, 'e', -1, 64)
-	var digits value.Int128
-	scale := -1
-	for i, c := range text {
-		if c == 'e' {
-			exponent, _ := strconv.Atoi(view(text[i+1:]))
-			scale -= exponent
-			break
-		}
-		if c >= '0' {
-			digits, scale = digits.MulAdd(10, uint64(c-'0')), scale+1
-		}
-	}
-	n := away.places(digits.Big(), scale, places)
-	if n.Sign() == 0 {
-		return 0
-	}
-	rounded, _ := strconv.ParseFloat(n.String()+"e"+strconv.Itoa(-scale), 64)
-	return math.Copysign(rounded, f)
 }
 
 func widthBucket(r *Row) {

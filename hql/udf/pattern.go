@@ -16,9 +16,9 @@ func patternFunctions() []Function {
 		{Names: "likeany", Signatures: tests, Help: "a LIKE ANY (pattern, ...).", Bind: likeEach("or")},
 		{Names: "likeall", Signatures: tests, Help: "a LIKE ALL (pattern, ...).", Bind: likeEach("and")},
 		{Names: "rlike regexp", Signatures: test, Help: "Whether a Java regular expression matches somewhere in a string.",
-			Bind: withCompiled(compileJava, func(r *Row, re *javaRegexp) { r.setBool(r.str(1) != "" && r.matches(re, r.str(0))) })},
-		{Names: "regexp_extract", Signatures: "string, string, int? -> string", Help: "A group of the first match, by default group 1; empty without a match.", Bind: withCompiled(compileJava, regexpExtract)},
-		{Names: "regexp_replace", Signatures: "string, string, string -> string", Help: "With every match replaced. $1 or ${name} stands for a group.", Bind: withCompiled(compileJava, regexpReplace)},
+			Bind: natively(withCompiled(compileJava, func(r *Row, re *javaRegexp) { r.setBool(r.str(1) != "" && r.matches(re, r.str(0))) }), nativeMatch)},
+		{Names: "regexp_extract", Signatures: "string, string, int? -> string", Help: "A group of the first match, by default group 1; empty without a match.", Bind: natively(withCompiled(compileJava, regexpExtract), nativeExtract)},
+		{Names: "regexp_replace", Signatures: "string, string, string -> string", Help: "With every match replaced. $1 or ${name} stands for a group.", Bind: natively(withCompiled(compileJava, regexpReplace), nativeReplace)},
 		{Names: "str_to_map", Signatures: "text, text?, text?", Help: "A map from text, split by regular expressions between entries (a comma) and before values (a colon).", Bind: stringToMap},
 		{Names: "split", Signatures: "string, string -> array<string>", Help: "The parts between the matches of a regular expression.", Bind: split},
 	}
@@ -131,11 +131,8 @@ func split(c *Call) plan.Expr {
 	if pattern, ok := literalText(c.Args[1]); ok {
 		re, _ := compileJava(pattern)
 		_, folded := e.(*plan.Const)
-		if re.linear == nil || folded || strings.Contains(re.linear.String(), `\A`) || re.hasEnd {
-			return e
-		}
-		if separator, plain := re.linear.LiteralPrefix(); plain && separator != "" {
-			return c.then(c.Name, c.Result, c.Args[0], plan.Text(separator)).sql("string_split($1, $2)")
+		if !folded && re.literal != "" {
+			return c.then(c.Name, c.Result, c.Args[0], plan.Text(re.literal)).sql("string_split($1, $2)")
 		}
 	}
 	return e
@@ -143,6 +140,9 @@ func split(c *Call) plan.Expr {
 
 // split cuts at up to limit matches. It keeps empty parts at the end, and makes none for an empty match at the start.
 func (r *Row) split(re *javaRegexp, text string, limit int) []string {
+	if re.literal != "" {
+		return strings.SplitN(text, re.literal, limit+int(boolInt(limit > 0)))
+	}
 	var parts []string
 	start := 0
 	for _, match := range r.find(re, text, limit) {
@@ -166,12 +166,11 @@ func stringToMap(c *Call) plan.Expr {
 			parts = parts[:len(parts)-1]
 		}
 		last := map[string][]string{}
-		for _, part := range parts {
+		for i, part := range parts {
 			pair := r.split(pairs, part, 1)
-			last[pair[0]] = pair
+			parts[i], last[pair[0]] = pair[0], pair
 		}
-		for _, part := range parts {
-			key := r.split(pairs, part, 1)[0]
+		for _, key := range parts {
 			if pair, first := last[key]; first {
 				delete(last, key)
 				if appendString(&r.out.Children[0], key); len(pair) == 2 {

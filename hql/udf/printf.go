@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -20,59 +20,99 @@ var directivePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^%(?:(\d{1,6})\$)?([-#+ 0,(<]*)(\d{0,6})(?:\.(\d{1,4}))?([bBhHsScCdoxXeEfgGaAn%])`)
 })
 
-// directive is one % of a format of java.util.Formatter.
+// directive is one % of a format of java.util.Formatter, and the text before it. The last has only that text.
 type directive struct {
-	flags            string
-	width, precision int // the precision is -1 if absent
-	verb             byte
+	before, source, flags string
+	width, precision      int // the precision is -1 if absent
+	arg                   int
+	verb                  byte // in lower case
+	upper                 bool
 }
 
 func (d directive) has(flag string) bool { return strings.Contains(d.flags, flag) }
 
-func printf(r *Row) {
-	if r.null(0) {
-		return
+// verbFlags has the flags that each conversion takes.
+var verbFlags = map[byte]string{
+	'b': "-<", 'h': "-<", 's': "-<", 'c': "-<", 'd': "-<+ 0,(", 'o': "-<#0", 'x': "-<#0",
+	'e': "-<#+ 0(", 'f': "-<#+ 0,(", 'g': "-<+ 0,(", 'a': "-<#+ 0", '%': "-",
+}
+
+// valid applies Java's rules on which flags, widths and precisions go together.
+func (d directive) valid() bool {
+	for _, flag := range d.flags {
+		if !strings.ContainsRune(verbFlags[d.verb], flag) || strings.Count(d.flags, string(flag)) > 1 {
+			return false
+		}
 	}
-	out, rest, ordinal, arg := r.out.Bytes, r.str(0), 0, 0
+	return (d.width > 0 || !d.has("-") && !d.has("0")) && (!d.has("-") || !d.has("0")) && (!d.has("+") || !d.has(" ")) &&
+		(d.precision < 0 || strings.IndexByte("cdox%n", d.verb) < 0) && (d.verb != 'n' || d.width == 0)
+}
+
+func compileFormat(format string) (directives []directive, err error) {
+	rest, ordinal, arg := format, 0, 0
 	for start := strings.IndexByte(rest, '%'); start >= 0; start = strings.IndexByte(rest, '%') {
 		m := directivePattern().FindStringSubmatch(rest[start:])
 		if m == nil {
-			r.fail("the format has a %% that is not valid or not supported at byte %d; write %%%% for a percent sign", len(r.str(0))-len(rest)+start+1)
+			return nil, fmt.Errorf("the format has a %% that is not valid or not supported at byte %d; write %%%% for a percent sign", len(format)-len(rest)+start+1)
+		}
+		d := directive{before: rest[:start], source: m[0], flags: m[2], verb: m[5][0] | 0x20, upper: m[5][0]&0x20 == 0}
+		d.width, _ = strconv.Atoi(m[3])
+		if d.precision, _ = strconv.Atoi(cmp.Or(m[4], "-1")); !d.valid() {
+			return nil, fmt.Errorf("the flags, width and precision of %s do not go together", d.source)
+		}
+		switch {
+		case d.verb == 'n' || d.verb == '%' || d.has("<"):
+		case m[1] != "":
+			arg, _ = strconv.Atoi(m[1])
+		default:
+			ordinal++
+			arg = ordinal
+		}
+		d.arg = arg
+		directives, rest = append(directives, d), rest[start+len(m[0]):]
+	}
+	return append(directives, directive{before: rest}), nil
+}
+
+func printf(c *Call) plan.Expr {
+	formats := &memo[[]directive]{compile: compileFormat}
+	return c.rowsWithNulls(func(r *Row) {
+		if r.null(0) {
 			return
 		}
-		d := directive{flags: m[2], verb: m[5][0] | 0x20}
-		d.width, _ = strconv.Atoi(m[3])
-		d.precision, _ = strconv.Atoi(cmp.Or(m[4], "-1"))
-		text := "%"
-		if d.verb == 'n' {
-			text = "\n"
-		} else if d.verb != '%' {
-			if m[1] != "" {
-				arg, _ = strconv.Atoi(m[1])
-			} else if !d.has("<") {
-				ordinal++
-				arg = ordinal
-			}
-			if arg == 0 || !r.has(arg) {
-				r.fail("the format has no argument for %s", m[0])
-				return
-			}
-			var ok bool
-			if text, ok = d.convert(r.entry(arg)); !ok {
-				r.fail("%s cannot format a %s", m[0], r.args[arg].Type)
-			}
+		var directives []directive
+		directives, r.err = formats.get(r.str(0))
+		out := r.out.Bytes
+		for _, d := range directives {
+			out = append(append(out, d.before...), d.text(r)...)
 		}
-		if m[5][0] != d.verb {
-			text = strings.ToUpper(text)
+		r.setAppended(out)
+	})
+}
+
+func (d directive) text(r *Row) string {
+	text, ok := "%", true
+	switch {
+	case d.verb == 0:
+		return ""
+	case d.verb == 'n':
+		return "\n"
+	case d.verb == '%':
+	case d.arg == 0 || !r.has(d.arg):
+		r.fail("the format has no argument for %s", d.source)
+	default:
+		if text, ok = d.convert(r.entry(d.arg)); !ok {
+			r.fail("%s cannot format a %s", d.source, r.args[d.arg].Type)
 		}
-		if padding := strings.Repeat(" ", max(0, d.width-runeCount(text))); d.has("-") {
-			text += padding
-		} else {
-			text = padding + text
-		}
-		out, rest = append(append(out, rest[:start]...), text...), rest[start+len(m[0]):]
 	}
-	r.setAppended(append(out, rest...))
+	if d.upper {
+		text = strings.ToUpper(text)
+	}
+	padding := strings.Repeat(" ", max(0, d.width-runeCount(text)))
+	if d.has("-") {
+		return text + padding
+	}
+	return padding + text
 }
 
 func (d directive) convert(v *batch.Vector, i int) (text string, ok bool) {
@@ -112,20 +152,24 @@ func (d directive) convert(v *batch.Vector, i int) (text string, ok bool) {
 }
 
 func (d directive) integer(n int64, k schema.Kind) (string, bool) {
-	bits := uint64(n) & map[schema.Kind]uint64{schema.TinyInt: math.MaxUint8, schema.SmallInt: math.MaxUint16, schema.Int: math.MaxUint32, schema.BigInt: math.MaxUint64}[k]
+	bits := uint64(n) & (math.MaxUint64 >> (64 - k.Bits()))
 	switch d.verb {
 	case 'c':
 		return string(rune(n)), k != schema.BigInt && 0 <= n && n <= utf8.MaxRune
 	case 'd':
-		return d.signed(n < 0, "", d.grouped(strings.TrimPrefix(strconv.FormatInt(n, 10), "-"), 0)), d.precision < 0
+		return d.signed(n < 0, "", d.grouped(strings.TrimPrefix(strconv.FormatInt(n, 10), "-"), 0)), true
 	case 'o':
-		return d.signed(false, "0"[:boolInt(d.has("#"))], strconv.FormatUint(bits, 8)), d.precision < 0
+		return d.signed(false, "0"[:boolInt(d.has("#"))], strconv.FormatUint(bits, 8)), true
 	}
-	return d.signed(false, "0x"[:2*boolInt(d.has("#"))], strconv.FormatUint(bits, 16)), d.verb == 'x' && d.precision < 0
+	return d.signed(false, "0x"[:2*boolInt(d.has("#"))], strconv.FormatUint(bits, 16)), d.verb == 'x'
 }
 
 func (d directive) grouped(digits string, places int) string {
-	return numberPattern{1, 3 * int(boolInt(d.has(","))), places, places}.place(digits)
+	text := numberPattern{1, 3 * int(boolInt(d.has(","))), places, places}.place(digits)
+	if places == 0 && d.has("#") {
+		text += "."
+	}
+	return text
 }
 
 // signed adds the sign and the zeros that fill the width.
@@ -164,11 +208,14 @@ func (d directive) float(f float64) (string, bool) {
 	case places < 0:
 		places = 6
 	}
-	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
-	power, _ := strconv.Atoi(exponent)
-	scaled := func(shift int) string {
-		n, _ := new(big.Rat).SetString(mantissa + "e" + strconv.Itoa(shift))
-		return n.FloatString(0)
+	shortest, scale := shortestDigits(f)
+	power := len(strconv.FormatUint(shortest, 10)) - 1 - scale
+	// scaled returns the digits of f with so many after its first.
+	scaled := func(after int) string {
+		if excess := power + scale - after; excess > 0 {
+			return strconv.FormatUint(rounding(halfUp).drop(shortest, excess, false), 10)
+		}
+		return strconv.FormatUint(shortest, 10) + strings.Repeat("0", after-power-scale)
 	}
 	if d.verb == 'f' {
 		return d.signed(negative, "", d.grouped(scaled(power+places), places)), true

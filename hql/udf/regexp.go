@@ -22,6 +22,7 @@ type javaRegexp struct {
 	source                          string
 	linear                          *regexp.Regexp // nil if RE2 cannot express the pattern
 	backtracking                    *regexp2.Regexp
+	literal                         string   // the one text that the pattern matches, if it is plain
 	names                           []string // of the groups, from group 1
 	hasEnd, hasBoundary, canBeEmpty bool
 }
@@ -41,6 +42,9 @@ func compileJava(pattern string) (*javaRegexp, error) {
 	re.backtracking.MatchTimeout = matchTimeout
 	if tree, err := syntax.Parse(t.linear.String(), syntax.Perl); err == nil {
 		re.linear, re.canBeEmpty = regexp.MustCompile(t.linear.String()), canBeEmpty(tree)
+		if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 && !re.hasEnd {
+			re.literal = string(tree.Rune)
+		}
 	}
 	return re, nil
 }

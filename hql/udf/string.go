@@ -214,17 +214,32 @@ func substring(r *Row) {
 	r.setStr(text[:skip(text, count)])
 }
 
+// substringIndex counts occurrences that overlap. From the end it drops only the delimiter's first character, as Hive does.
 func substringIndex(r *Row) {
-	delimiter, count := r.str(1), int(r.int(2))
-	var parts []string
-	if delimiter != "" {
-		parts = strings.Split(r.str(0), delimiter)
+	text, delimiter, count := r.str(0), r.str(1), r.int(2)
+	if delimiter == "" || count == 0 {
+		r.setStr("")
+		return
 	}
-	if count >= 0 {
-		r.setStr(strings.Join(parts[:min(count, len(parts))], delimiter))
-	} else {
-		r.setStr(strings.Join(parts[max(0, len(parts)+count):], delimiter))
+	for at := -1; count > 0; {
+		next := strings.Index(text[at+1:], delimiter)
+		if next < 0 {
+			break
+		}
+		if at, count = at+1+next, count-1; count == 0 {
+			text = text[:at]
+		}
 	}
+	for end := len(text); count < 0; {
+		at := strings.LastIndex(text[:end], delimiter)
+		if at < 0 {
+			break
+		}
+		if end, count = at+len(delimiter)-1, count+1; count == 0 {
+			text = text[at+skip(delimiter, 1):]
+		}
+	}
+	r.setStr(text)
 }
 
 func (r *Row) repeated(text string, times int64) string {

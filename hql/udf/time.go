@@ -122,7 +122,10 @@ func trunc(c *Call) plan.Expr {
 				c.Args[1] = Apply(c.Pos, "coalesce", c.Args[1], plan.Int(schema.Int, 0))
 			}
 		}
-		return round(func(int, bool, bool) bool { return false })(c)
+		if c.kind(0) == schema.Double {
+			return c.returns(doubleType).rows(truncDouble)
+		}
+		return round(towardZero)(c)
 	}
 	return c.rows(func(r *Row) {
 		if span := truncMonths[r.str(1)]; span > 0 {

@@ -1,9 +1,9 @@
 package udf
 
 import (
-	"regexp"
+	"slices"
+	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/sqimport/sqimport/hql/plan"
 	"github.com/sqimport/sqimport/internal/batch"
@@ -30,29 +30,69 @@ func urlFunctions() []Function {
 	}
 }
 
-// urlPattern has a group for each part, for the protocols that java.net.URL knows.
-var urlPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)^\s*(?P<PROTOCOL>https?|ftp|file|jar|mailto):(?://(?P<AUTHORITY>(?:(?P<USERINFO>[^/?#@]*)@)?(?P<HOST>\[[^\]]*\]|[^/?#:]*)(?::\d*)?))?` +
-		`(?P<FILE>(?P<PATH>[^?#]*?)(?:\?(?P<QUERY>[^#]*?))?)(?:#(?P<REF>.*?))?\s*$`)
-})
+// urlPart returns a part of a URL as java.net.URL finds it, which knows only a few protocols.
+func urlPart(url, part string) (text string, ok bool) {
+	protocol, rest, ok := strings.Cut(strings.TrimFunc(url, func(c rune) bool { return c <= ' ' }), ":")
+	if protocol = strings.ToLower(protocol); !ok || !slices.Contains([]string{"http", "https", "ftp", "file", "jar", "mailto"}, protocol) {
+		return "", false
+	}
+	file, ref, hasRef := strings.Cut(rest, "#")
+	var authority string
+	file, hasAuthority := strings.CutPrefix(file, "//")
+	if hasAuthority {
+		end := strings.IndexAny(file, "/?")
+		if end < 0 {
+			end = len(file)
+		}
+		authority, file = file[:end], file[end:]
+	}
+	user, host, hasUser := strings.Cut(authority, "@")
+	if !hasUser {
+		host = authority
+	} else if strings.Contains(host, "@") {
+		host, hasUser = "", false
+	}
+	address := strings.IndexByte(host, ']') + 1
+	if name, port, _ := strings.Cut(host[address:], ":"); port == "" || isPort(port) {
+		host = host[:address+len(name)]
+	} else {
+		return "", false
+	}
+	path, query, hasQuery := strings.Cut(file, "?")
+	switch part {
+	case "PROTOCOL":
+		return protocol, true
+	case "AUTHORITY":
+		return authority, hasAuthority
+	case "USERINFO":
+		return user, hasUser
+	case "HOST":
+		return host, true
+	case "FILE":
+		return file, true
+	case "PATH":
+		return path, true
+	case "QUERY":
+		return query, hasQuery
+	}
+	return ref, hasRef && part == "REF"
+}
+
+func isPort(text string) bool {
+	port, err := strconv.ParseInt(text, 10, 32)
+	return err == nil && port >= -1
+}
 
 func appendURLPart(out *batch.Vector, url, part string) {
 	part, key, keyed := strings.Cut(part, ":")
-	match, group := urlPattern().FindStringSubmatchIndex(url), urlPattern().SubexpIndex(part)
-	if match == nil || group < 0 || match[2*group] < 0 || keyed && part != "QUERY" {
-		out.AppendNull()
-		return
-	}
-	text := url[match[2*group]:match[2*group+1]]
-	if part == "PROTOCOL" {
-		text = strings.ToLower(text)
-	}
-	if keyed {
-		if _, text, keyed = strings.Cut("&"+text, "&"+key+"="); !keyed {
-			out.AppendNull()
-			return
-		}
+	text, ok := urlPart(url, part)
+	if keyed && ok {
+		_, text, ok = strings.Cut("&"+text, "&"+key+"=")
 		text, _, _ = strings.Cut(text, "&")
 	}
-	appendString(out, text)
+	if ok && (!keyed || part == "QUERY") {
+		appendString(out, text)
+	} else {
+		out.AppendNull()
+	}
 }

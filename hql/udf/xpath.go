@@ -14,7 +14,7 @@ import (
 
 func xpathFunctions() []Function {
 	functions := []Function{
-		{Names: "xpath", Signatures: "string, string -> array<string>", Help: "The text nodes and attributes that an XPath 1.0 expression selects.", Bind: withXPath("", selectedValues)},
+		{Names: "xpath", Signatures: "string, string -> array<string>", Help: "The text nodes and attributes that an XPath 1.0 expression selects. An expression that is not valid is an error, where Hive finds nothing.", Bind: withXPath("", selectedValues)},
 		{Names: "xpath_string", Signatures: "string, string -> string", Help: "The expression as a string: the text of the first node, or empty.",
 			Bind: withXPath("string", func(r *Row, path *xpath.Expr, root *xmlCursor) { r.setStr(path.Evaluate(root).(string)) })},
 		{Names: "xpath_boolean", Signatures: "string, string -> boolean", Help: "Whether the expression is true or selects a node.",
