@@ -63,8 +63,15 @@ func (o *options) setReaders(list string) error {
 
 func run(ctx context.Context, o options) (err error) {
 	cases := slices.DeleteFunc(allCases(), func(c benchCase) bool { return !o.cases.MatchString(c.id()) })
-	if len(cases) == 0 || o.runs < 1 {
+	functions := slices.DeleteFunc(functionCases(), func(c functionCase) bool { return o.serve || !o.cases.MatchString("functions/"+c.call) })
+	if len(cases)+len(functions) == 0 || o.runs < 1 {
 		return errors.New("nothing to time: check -cases and -runs")
+	}
+	if len(functions) > 0 { // last, so that this process is small while it starts others
+		defer func() { err = errors.Join(err, benchFunctions(ctx, o, functions)) }()
+	}
+	if len(cases) == 0 {
+		return nil
 	}
 	r, err := newRig(o)
 	if err != nil {

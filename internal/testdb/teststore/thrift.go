@@ -27,7 +27,7 @@ func StartThriftServer(warehouse string, java ...string) (*Store, error) {
 	env := []string{"SPARK_HOME=" + homes[0], "JAVA_HOME=" + filepath.Join(prefix, "lib", "jvm"), "SPARK_LOCAL_IP=127.0.0.1", "TZ=UTC", "LC_ALL=C.UTF-8"}
 	argv := []string{filepath.Join(homes[0], "bin", "spark-submit"), "--master", "local[*]", "--driver-java-options", "-Duser.timezone=UTC " + strings.Join(java, " "),
 		"--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"}
-	for _, setting := range []string{"ui.enabled=false", "driver.host=127.0.0.1", "driver.bindAddress=127.0.0.1", "sql.shuffle.partitions=2", "sql.warehouse.dir=" + warehouse} {
+	for _, setting := range []string{"ui.enabled=false", "log.level=WARN", "driver.host=127.0.0.1", "driver.bindAddress=127.0.0.1", "sql.shuffle.partitions=2", "sql.warehouse.dir=" + warehouse} {
 		argv = append(argv, "--conf", "spark."+setting)
 	}
 	argv = append(argv, "spark-internal", "--hiveconf", "hive.server2.thrift.bind.host=127.0.0.1", "--hiveconf", "hive.server2.thrift.port="+port(s.Addr),
