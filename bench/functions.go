@@ -18,14 +18,15 @@ import (
 	"github.com/sqimport/sqimport/internal/testdb/teststore"
 )
 
-// functionRows makes the table f and a sample of it. Its argument is the number of rows, less one.
+// functionRows makes the table f and a sample of it. Its argument is the thousands of rows, less one.
 const functionRows = `CREATE TABLE f STORED AS PARQUET AS SELECT i, i %% 9 + 1 AS n, i * 7919L AS l, i %% 3 = 0 AS b, x, x * 1000 AS y,
 	CAST(x * 100000 AS DECIMAL(12,2)) AS m, s, CAST(i AS STRING) AS digits, CAST(s AS BINARY) AS bytes, to_date(ts) AS dt, ts, CAST(ts AS STRING) AS stamp,
 	concat('{"id":', i, ',"user":{"name":"u', i, '","tags":["a","b"]},"score":', x, '}') AS js, concat('https://h', i %% 99, '.example/p/', i, '?k=', i) AS url,
 	concat('<a><b>', i, '</b></a>') AS doc, array(i %% 7, i, i %% 5) AS a, map('k', i, 'j', 1) AS kv, concat('k:', i, ',j:1') AS pairs,
 	st_point(x, 1 - x) AS pt, bt_fromlatlon(x * 80, x * 170, 12) AS tile
 	FROM (SELECT i, pmod(i * 0.6180339887D, 1) AS x, concat('Order ', i * 31 %% 100003, ' of Blue widgets') AS s, CAST(from_unixtime(1500000000L + i * 211L) AS TIMESTAMP) AS ts
-	FROM (SELECT posexplode(split(space(%d), ' ')) AS (i, blank)) numbers) seeds;
+	FROM (SELECT 1000 * high + low AS i FROM (SELECT posexplode(split(space(%d), ' ')) AS (high, blank)) thousands
+	CROSS JOIN (SELECT posexplode(split(space(999), ' ')) AS (low, blank)) units) numbers) seeds;
 	CREATE TABLE sample STORED AS PARQUET AS SELECT * FROM f WHERE i %% 100 = 0`
 
 // commonCalls are also timed in Spark.
@@ -137,8 +138,8 @@ func benchFunctions(ctx context.Context, o options, cases []functionCase) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-	rows := max(1, int(1e6*o.scale))
-	if err := session.Run(ctx, "rows", fmt.Sprintf(functionRows, rows-1)); err != nil {
+	rows := 1000 * max(1, int(1000*o.scale))
+	if err := session.Run(ctx, "rows", fmt.Sprintf(functionRows, rows/1000-1)); err != nil {
 		return err
 	}
 	var failures []error

@@ -27,6 +27,9 @@ func (d *dateParts) midnight(letters []byte) time.Time {
 	inWeek := func(first time.Time, week int) time.Time {
 		return first.AddDate(0, 0, 7*(week-1)+d.weekday-int(first.Weekday()))
 	}
+	if at("YwWFE") < 0 {
+		return date(d.year, d.month, d.day)
+	}
 	first, day, week := date(d.year, d.month, 1), at("dD"), at("wWF")
 	switch {
 	case at("Y") > at("y"):
@@ -46,6 +49,9 @@ func (p datePattern) parse(text string) (time.Time, bool) {
 	d := dateParts{year: 1970, month: 1, day: 1, week: 1, nth: 1}
 	letters := make([]byte, 0, 32)
 	for i, f := range p {
+		for f.letter != 0 && text != "" && (text[0] == ' ' || text[0] == '\t') {
+			text = text[1:]
+		}
 		var ok bool
 		if f.letter == 'u' {
 			letters = append(letters, 'E')
@@ -55,10 +61,10 @@ func (p datePattern) parse(text string) (time.Time, bool) {
 		switch {
 		case f.letter == 0:
 			text, ok = strings.CutPrefix(text, f.text)
-		case f.isNumber():
-			text, ok = d.readNumber(f, strings.TrimLeft(text, " \t"), i+1 < len(p) && p[i+1].isNumber())
+		case f.isNumber:
+			text, ok = d.readNumber(f, text, i+1 < len(p) && p[i+1].isNumber)
 		default:
-			text, ok = d.readWord(f, strings.TrimLeft(text, " \t"))
+			text, ok = d.readWord(f, text)
 		}
 		if !ok {
 			return time.Time{}, false
@@ -67,8 +73,7 @@ func (p datePattern) parse(text string) (time.Time, bool) {
 	if !d.fullClock {
 		d.hour += 12 * d.halfDays
 	}
-	year, month, day := d.midnight(letters).Date()
-	return time.Date(year, month, day, d.hour, d.minute, d.second-d.offset, d.milli*1e6, time.UTC), true
+	return time.Unix(d.midnight(letters).Unix()+int64(3600*d.hour+60*d.minute+d.second-d.offset), int64(d.milli)*1e6), true
 }
 
 func (d *dateParts) readNumber(f dateField, text string, abutted bool) (string, bool) {
@@ -79,8 +84,8 @@ func (d *dateParts) readNumber(f dateField, text string, abutted bool) (string, 
 	if abutted {
 		end = min(end, f.count)
 	}
-	parsed, err := strconv.ParseInt(text[:end], 10, 32)
-	switch n := int(parsed); f.letter {
+	n, err := strconv.Atoi(text[:end])
+	switch f.letter {
 	case 'y', 'Y':
 		if f.count <= 2 && end == 2 && n >= 0 {
 			earliest := time.Now().Year() - 80
@@ -116,7 +121,7 @@ func (d *dateParts) readNumber(f dateField, text string, abutted bool) (string, 
 	case 'S':
 		d.milli = n
 	}
-	return text[end:], err == nil
+	return text[end:], err == nil && n == int(int32(n))
 }
 
 // zoneHours are the abbreviations that a parsed zone may have.

@@ -13,9 +13,10 @@ type datePattern []dateField
 
 // dateField is a run of one pattern letter, or literal text.
 type dateField struct {
-	letter byte
-	count  int
-	text   string
+	letter   byte
+	count    int
+	text     string
+	isNumber bool
 }
 
 func compileDatePattern(pattern string) (datePattern, error) {
@@ -34,7 +35,7 @@ func compileDatePattern(pattern string) (datePattern, error) {
 			return nil, fmt.Errorf("%c is not a letter of date patterns", c)
 		default:
 			n = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
-			p = append(p, dateField{letter: c, count: n})
+			p = append(p, dateField{letter: c, count: n, isNumber: strings.IndexByte("yYwWDdFuHkKhmsS", c) >= 0 || (c == 'M' || c == 'L') && n < 3})
 		}
 		rest = rest[n:]
 	}
@@ -44,13 +45,11 @@ func compileDatePattern(pattern string) (datePattern, error) {
 	return p, nil
 }
 
-func (f dateField) isNumber() bool {
-	return strings.IndexByte("yYwWDdFuHkKhmsS", f.letter) >= 0 || (f.letter == 'M' || f.letter == 'L') && f.count < 3
-}
-
 func (p datePattern) format(dst []byte, t time.Time) []byte {
 	for _, f := range p {
-		if f.isNumber() {
+		if f.letter == 0 {
+			dst = append(dst, f.text...)
+		} else if f.isNumber {
 			dst = value.AppendPadded(dst, uint64(f.number(t)), f.count)
 		} else {
 			dst = append(dst, f.word(t)...)
@@ -66,7 +65,8 @@ func (f dateField) number(t time.Time) int {
 	case 'Y':
 		return dateField{letter: 'y', count: f.count}.number(saturday())
 	case 'y':
-		year := max(t.Year(), 1-t.Year())
+		year := t.Year()
+		year = max(year, 1-year)
 		if f.count == 2 {
 			return year % 100
 		}
@@ -116,8 +116,6 @@ func (f dateField) word(t time.Time) string {
 		return sized("UTC", "Coordinated Universal Time")
 	case 'Z':
 		return "+0000"
-	case 'X':
-		return "Z"
 	}
-	return f.text
+	return "Z"
 }

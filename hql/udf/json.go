@@ -53,37 +53,52 @@ func compileJSONPath(path string) (steps []jsonStep, _ error) {
 }
 
 func getJSONObject(r *Row, path []jsonStep) {
-	v := parseJSON(r.bytes(0))
-	// Only a path that starts with a subscript, or is a bare $, reads an array.
-	if path == nil || !v.is('{') && (!v.is('[') || len(path) > 1 && path[0].indexes == nil) {
+	var v jsonValue
+	switch {
+	case path == nil:
 		return
+	case len(path) > 1 && path[0].indexes == nil: // the document must be an object
+		v, path = jsonValue(r.bytes(0)).member(path[1].key).indexed(path[1].indexes), path[2:]
+	default:
+		if v = parseJSON(r.bytes(0), nil); !v.is('{') && !v.is('[') {
+			return
+		}
 	}
 	for _, step := range path {
 		if step.key != "" {
 			v = v.field(step.key)
 		}
-		if step.indexes != nil {
-			v = v.indexed(step.indexes)
-		}
+		v = v.indexed(step.indexes)
 	}
 	v.store(r.out)
 }
 
 func jsonTuple(c *Call) plan.Expr {
 	return c.tuple(func(r *Row, cells []batch.Vector) {
-		object := parseJSON(r.bytes(0))
+		found := append(make([]jsonValue, 0, 8), make([]jsonValue, len(cells))...)
+		if parseJSON(r.bytes(0), func(key, element jsonValue) {
+			for i := range found {
+				if key.spells(r.str(i+1)) && !r.null(i+1) {
+					found[i] = element
+				}
+			}
+		}) == nil {
+			clear(found)
+		}
 		for i := range cells {
-			object.member(r.str(i + 1)).store(&cells[i])
+			found[i].store(&cells[i])
 		}
 	})
 }
 
-// member returns the last value of an object's key.
+// member returns the last value of an object's key. It checks v as it goes.
 func (v jsonValue) member(name string) (found jsonValue) {
-	for key, element := range v.entries('{') {
-		if string(key.text()) == name {
+	if parseJSON(v, func(key, element jsonValue) {
+		if key.spells(name) {
 			found = element
 		}
+	}) == nil {
+		return nil
 	}
 	return found
 }
@@ -94,7 +109,7 @@ func (v jsonValue) field(key string) jsonValue {
 		return v.member(key)
 	}
 	var found []jsonValue
-	for _, element := range v.entries('[') {
+	for _, element := range v.appendElements(nil) {
 		if m := element.member(key); m.is('[') {
 			found = m.appendElements(found)
 		} else if m != nil && !m.is('n') {
@@ -105,6 +120,9 @@ func (v jsonValue) field(key string) jsonValue {
 }
 
 func (v jsonValue) indexed(indexes []int) jsonValue {
+	if indexes == nil {
+		return v
+	}
 	found := []jsonValue{v}
 	for _, index := range indexes {
 		var next []jsonValue
@@ -124,8 +142,8 @@ func (v jsonValue) indexed(indexes []int) jsonValue {
 }
 
 func (v jsonValue) appendElements(dst []jsonValue) []jsonValue {
-	for _, element := range v.entries('[') {
-		dst = append(dst, element)
+	if v.is('[') {
+		parseJSON(v, func(_, element jsonValue) { dst = append(dst, element) })
 	}
 	return dst
 }
@@ -169,16 +187,16 @@ func (v jsonValue) append(dst []byte) []byte {
 	}
 	var keys, values []jsonValue
 	places := map[string]int{}
-	for key, element := range v.entries(v[0]) {
+	parseJSON(v, func(key, element jsonValue) {
 		if key != nil {
 			if at, known := places[view(key.text())]; known {
 				values[at] = element
-				continue
+				return
 			}
 			places[view(key.text())] = len(keys)
 		}
 		keys, values = append(keys, key), append(values, element)
-	}
+	})
 	dst = append(dst, v[0])
 	for i, element := range values {
 		if dst = append(dst, ","[:min(i, 1)]...); keys[i] != nil {

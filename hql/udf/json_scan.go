@@ -2,7 +2,6 @@ package udf
 
 import (
 	"bytes"
-	"iter"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -13,10 +12,11 @@ import (
 // control characters in strings, and a backslash before any character.
 type jsonValue []byte
 
-// parseJSON returns the first value in text, or nil if it is not valid.
-func parseJSON(text []byte) jsonValue {
+// parseJSON returns the first value in text, or nil if it is not valid. Meanwhile it hands visit, unless
+// that is nil, the keys and values of an object, or the elements of an array with nil keys.
+func parseJSON(text []byte, visit func(key, value jsonValue)) jsonValue {
 	start := skipJSONSpace(text, 0)
-	if end := jsonEnd(text, start, 0); end > 0 {
+	if end := jsonEnd(text, start, 0, visit); end > 0 {
 		return text[start:end]
 	}
 	return nil
@@ -32,14 +32,14 @@ func byteAt(text []byte, i int) byte {
 }
 
 func skipJSONSpace(text []byte, i int) int {
-	for i < len(text) && (text[i] == ' ' || text[i] == '\n' || text[i] == '\t' || text[i] == '\r') {
+	for i < len(text) && text[i] <= ' ' && (text[i] == ' ' || text[i] == '\n' || text[i] == '\t' || text[i] == '\r') {
 		i++
 	}
 	return i
 }
 
 // jsonEnd returns the offset after the value that starts at i, or 0 if that is not valid.
-func jsonEnd(text []byte, i, depth int) int {
+func jsonEnd(text []byte, i, depth int, visit func(key, value jsonValue)) int {
 	const deepest = 1000
 	switch first := byteAt(text, i); first {
 	case '"':
@@ -49,16 +49,22 @@ func jsonEnd(text []byte, i, depth int) int {
 			return i + 1
 		}
 		for ; depth < deepest; i = skipJSONSpace(text, i+1) {
+			var key jsonValue
 			if first == '{' {
-				if i = jsonStringEnd(text, i); i == 0 || byteAt(text, skipJSONSpace(text, i)) != ':' {
+				end := jsonStringEnd(text, i)
+				colon := skipJSONSpace(text, end)
+				if end == 0 || byteAt(text, colon) != ':' {
 					return 0
 				}
-				i = skipJSONSpace(text, skipJSONSpace(text, i)+1)
+				key, i = text[i:end], skipJSONSpace(text, colon+1)
 			}
-			if i = jsonEnd(text, i, depth+1); i == 0 {
+			end := jsonEnd(text, i, depth+1, nil)
+			if end == 0 {
 				return 0
+			} else if visit != nil {
+				visit(key, text[i:end])
 			}
-			if i = skipJSONSpace(text, i); byteAt(text, i) == first+2 {
+			if i = skipJSONSpace(text, end); byteAt(text, i) == first+2 {
 				return i + 1
 			} else if byteAt(text, i) != ',' {
 				return 0
@@ -102,11 +108,12 @@ func hexUnit(text []byte) (rune, bool) {
 
 func jsonNumberEnd(text []byte, i int) int {
 	digits := func() bool {
-		start := i
-		for byteAt(text, i)-'0' <= 9 {
-			i++
+		start, end := i, i
+		for end < len(text) && text[end]-'0' <= 9 {
+			end++
 		}
-		return i > start
+		i = end
+		return end > start
 	}
 	if byteAt(text, i) == '-' {
 		i++
@@ -132,25 +139,10 @@ func jsonNumberEnd(text []byte, i int) int {
 	return i
 }
 
-// entries yields the keys and values of an object, or the elements of an array with nil keys, if v starts with open.
-func (v jsonValue) entries(open byte) iter.Seq2[jsonValue, jsonValue] {
-	return func(yield func(key, value jsonValue) bool) {
-		if !v.is(open) {
-			return
-		}
-		for i := skipJSONSpace(v, 1); i < len(v)-1; {
-			var key jsonValue
-			if open == '{' {
-				key = v[i:jsonStringEnd(v, i)]
-				i = skipJSONSpace(v, skipJSONSpace(v, i+len(key))+1)
-			}
-			end := jsonEnd(v, i, 0)
-			if !yield(key, v[i:end]) {
-				return
-			}
-			i = skipJSONSpace(v, skipJSONSpace(v, end)+1)
-		}
-	}
+// spells reports whether v is a string of these characters.
+func (v jsonValue) spells(name string) bool {
+	// An escape is longer than what it stands for.
+	return len(v) >= len(name)+2 && (len(name) == 0 || v[1] == name[0] || v[1] == '\\') && string(v.text()) == name
 }
 
 // text returns a string's characters. Half of a surrogate pair becomes ?, as when Java encodes it.

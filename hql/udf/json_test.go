@@ -17,7 +17,7 @@ func TestJSONAgreesWithTheStandardLibrary(t *testing.T) {
 			text[random.IntN(len(text))] = noise[random.IntN(len(noise))]
 		}
 		var want, got any
-		v := parseJSON(text)
+		v := parseJSON(text, nil)
 		if json.Unmarshal(text, &want) != nil {
 			if v != nil && !json.Valid(v) {
 				t.Fatalf("accepted %s", v)

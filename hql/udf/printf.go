@@ -29,7 +29,7 @@ type directive struct {
 	upper                 bool
 }
 
-func (d directive) has(flag string) bool { return strings.Contains(d.flags, flag) }
+func (d *directive) has(flag string) bool { return d.flags != "" && strings.Contains(d.flags, flag) }
 
 // verbFlags has the flags that each conversion takes.
 var verbFlags = map[byte]string{
@@ -38,7 +38,7 @@ var verbFlags = map[byte]string{
 }
 
 // valid applies Java's rules on which flags, widths and precisions go together.
-func (d directive) valid() bool {
+func (d *directive) valid() bool {
 	for _, flag := range d.flags {
 		if !strings.ContainsRune(verbFlags[d.verb], flag) || strings.Count(d.flags, string(flag)) > 1 {
 			return false
@@ -83,14 +83,15 @@ func printf(c *Call) plan.Expr {
 		var directives []directive
 		directives, r.err = formats.get(r.str(0))
 		out := r.out.Bytes
-		for _, d := range directives {
+		for i := range directives {
+			d := &directives[i]
 			out = append(append(out, d.before...), d.text(r)...)
 		}
 		r.setAppended(out)
 	})
 }
 
-func (d directive) text(r *Row) string {
+func (d *directive) text(r *Row) string {
 	text, ok := "%", true
 	switch {
 	case d.verb == 0:
@@ -108,6 +109,9 @@ func (d directive) text(r *Row) string {
 	if d.upper {
 		text = strings.ToUpper(text)
 	}
+	if d.width == 0 {
+		return text
+	}
 	padding := strings.Repeat(" ", max(0, d.width-runeCount(text)))
 	if d.has("-") {
 		return text + padding
@@ -115,7 +119,7 @@ func (d directive) text(r *Row) string {
 	return padding + text
 }
 
-func (d directive) convert(v *batch.Vector, i int) (text string, ok bool) {
+func (d *directive) convert(v *batch.Vector, i int) (text string, ok bool) {
 	switch k := v.Type.Kind; {
 	case d.verb == 'b':
 		text = strconv.FormatBool(!v.Nulls[i] && (k != schema.Boolean || v.Ints[i] != 0))
@@ -151,7 +155,7 @@ func (d directive) convert(v *batch.Vector, i int) (text string, ok bool) {
 	return text, true
 }
 
-func (d directive) integer(n int64, k schema.Kind) (string, bool) {
+func (d *directive) integer(n int64, k schema.Kind) (string, bool) {
 	bits := uint64(n) & (math.MaxUint64 >> (64 - k.Bits()))
 	switch d.verb {
 	case 'c':
@@ -164,7 +168,7 @@ func (d directive) integer(n int64, k schema.Kind) (string, bool) {
 	return d.signed(false, "0x"[:2*boolInt(d.has("#"))], strconv.FormatUint(bits, 16)), d.verb == 'x'
 }
 
-func (d directive) grouped(digits string, places int) string {
+func (d *directive) grouped(digits string, places int) string {
 	text := numberPattern{1, 3 * int(boolInt(d.has(","))), places, places}.place(digits)
 	if places == 0 && d.has("#") {
 		text += "."
@@ -173,7 +177,7 @@ func (d directive) grouped(digits string, places int) string {
 }
 
 // signed adds the sign and the zeros that fill the width.
-func (d directive) signed(negative bool, prefix, digits string) string {
+func (d *directive) signed(negative bool, prefix, digits string) string {
 	switch {
 	case negative && d.has("("):
 		prefix, digits = "("+prefix, digits+")"
@@ -191,13 +195,13 @@ func (d directive) signed(negative bool, prefix, digits string) string {
 }
 
 // float rounds the shortest decimal form half up, as Java does, and not the binary value.
-func (d directive) float(f float64) (string, bool) {
+func (d *directive) float(f float64) (string, bool) {
 	ok, negative, places := strings.IndexByte("efga", d.verb) >= 0, math.Signbit(f), d.precision
 	switch f = math.Abs(f); {
 	case math.IsNaN(f):
 		return "NaN", ok
 	case math.IsInf(f, 0):
-		return directive{flags: d.flags}.signed(negative, "", "Infinity"), ok
+		return (&directive{flags: d.flags}).signed(negative, "", "Infinity"), ok
 	case d.verb == 'a':
 		mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'x', cmp.Or(places, 1), 64), "p")
 		if !strings.Contains(mantissa, ".") {

@@ -116,14 +116,22 @@ func changeCase(first byte, caser func(language.Tag, ...cases.Option) cases.Case
 }
 
 func initcap(r *Row) {
-	previous := ' '
-	r.setStr(strings.Map(func(c rune) rune {
-		starts := unicode.IsSpace(previous)
-		if previous = c; starts {
-			return unicode.ToTitle(c)
+	out, starts := r.out.Bytes, true
+	for _, c := range r.str(0) {
+		switch {
+		case c >= utf8.RuneSelf && starts:
+			out = utf8.AppendRune(out, unicode.ToTitle(c))
+		case c >= utf8.RuneSelf:
+			out = utf8.AppendRune(out, unicode.ToLower(c))
+		case starts && 'a' <= c && c <= 'z', !starts && 'A' <= c && c <= 'Z':
+			out = append(out, byte(c)^0x20)
+		default:
+			out = append(out, byte(c))
 		}
-		return unicode.ToLower(c)
-	}, r.str(0)))
+		// Java's white space has the four separators, and lacks the spaces that do not break.
+		starts = c <= ' ' && (c >= 0x1c || '\t' <= c && c <= '\r') || c > 0xa0 && c != 0x2007 && c != 0x202f && unicode.IsSpace(c)
+	}
+	r.setAppended(out)
 }
 
 func concat(c *Call) plan.Expr {
