@@ -92,7 +92,7 @@ func printf(c *Call) plan.Expr {
 }
 
 func (d *directive) text(r *Row) string {
-	text, ok := "%", true
+	text := "%"
 	switch {
 	case d.verb == 0:
 		return ""
@@ -102,6 +102,7 @@ func (d *directive) text(r *Row) string {
 	case d.arg == 0 || !r.has(d.arg):
 		r.fail("the format has no argument for %s", d.source)
 	default:
+		var ok bool
 		if text, ok = d.convert(r.entry(d.arg)); !ok {
 			r.fail("%s cannot format a %s", d.source, r.args[d.arg].Type)
 		}
