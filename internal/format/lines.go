@@ -64,6 +64,26 @@ func (l *Lines) Next() ([]byte, error) {
 	return line, nil
 }
 
+// Ahead returns text that starts with the next line, for a reader that finds the line feeds itself and then
+// calls Advance. It may end inside a line, and is empty if only Next can tell where lines are.
+func (l *Lines) Ahead() ([]byte, error) {
+	if l.number == 0 || l.SkipFirst > 0 || l.SkipLast > 0 || len(l.Delimiter) > 0 && string(l.Delimiter) != "\n" {
+		return nil, nil
+	}
+	if len(l.buf)-l.pos < FlushBytes/16 && !l.atEnd {
+		if err := l.fill(); err != nil {
+			return nil, err
+		}
+	}
+	if l.Limit > 0 {
+		return l.buf[l.pos:max(int64(l.pos), min(int64(len(l.buf)), l.Limit-l.Offset))], nil
+	}
+	return l.buf[l.pos:], nil
+}
+
+// Advance passes over whole lines of what Ahead returned.
+func (l *Lines) Advance(size, lines int) { l.pos, l.number = l.pos+size, l.number+int64(lines) }
+
 // Where names the latest line, for a message.
 func (l *Lines) Where() string {
 	if l.partial {

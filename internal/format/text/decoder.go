@@ -33,6 +33,7 @@ type Decoder struct {
 	width int
 
 	splitter
+	run
 	unescaped []byte
 	malformed int64
 }
@@ -65,6 +66,9 @@ func NewDecoder(lines *format.Lines, columns []schema.Column, d schema.Dialect, 
 
 // Read implements format.Decoder.
 func (r *Decoder) Read(b *batch.Batch) error {
+	if done, err := r.readRun(b); done || err != nil {
+		return err
+	}
 	return r.lines.ReadRows(b, func(line []byte) error { return r.addRow(b, line) })
 }
 

@@ -3,4 +3,4 @@ package text
 // locate is that of locate_other.go in SSE2, which every amd64 processor has.
 //
 //go:noescape
-func locate(block *[blockBytes]byte, char uint64) (found, foreign uint64)
+func locate(block *[blockBytes]byte, a, b uint64) (found, foreign uint64)

@@ -38,7 +38,7 @@ func (r *Decoder) split(line []byte) (row []byte, marked bool, err error) {
 		if cap(block) < blockBytes {
 			block = append(make([]byte, 0, blockBytes), block...)
 		}
-		found, foreign := locate((*[blockBytes]byte)(block[:blockBytes]), delimiter)
+		found, foreign := locate((*[blockBytes]byte)(block[:blockBytes]), delimiter, delimiter)
 		if seen |= foreign; len(block) < blockBytes {
 			found &= 1<<len(block) - 1
 		}
