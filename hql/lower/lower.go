@@ -175,7 +175,7 @@ func (l *lowerer) reuse(r *plan.Reuse) {
 		l.with = append(l.with, fmt.Sprintf("w%d AS MATERIALIZED (%s)", len(l.commons), l))
 		l.commons, l.Builder = append(l.commons, r.Of), enclosing
 	}
-	fmt.Fprintf(l, "FROM w%d w(", slices.Index(l.commons, r.Of))
+	fmt.Fprintf(l.Builder, "FROM w%d w(", slices.Index(l.commons, r.Of))
 	l.columns(r.Columns)
 	l.write(")")
 }
@@ -244,7 +244,7 @@ func (l *lowerer) sorted(s *plan.Sort) {
 	l.orderBy(s.OrderBy)
 	if s.Limit != nil {
 		const most = 1 << 61 // DuckDB refuses larger ones
-		fmt.Fprintf(l, " LIMIT %d OFFSET %d", min(s.Limit.Count, most), min(s.Limit.Offset, most))
+		fmt.Fprintf(l.Builder, " LIMIT %d OFFSET %d", min(s.Limit.Count, most), min(s.Limit.Offset, most))
 	}
 }
 

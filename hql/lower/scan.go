@@ -18,7 +18,7 @@ func (l *lowerer) scan(s *plan.Scan) {
 	}
 	l.write("SELECT ")
 	l.each(len(s.Columns), func(i int) { l.stored(ScanColumn(i), s.Columns[i]) })
-	fmt.Fprintf(l, " FROM %s(%d)", ScanFunction, len(l.program.Scans))
+	fmt.Fprintf(l.Builder, " FROM %s(%d)", ScanFunction, len(l.program.Scans))
 	l.program.Scans = append(l.program.Scans, s)
 }
 

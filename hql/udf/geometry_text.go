@@ -128,7 +128,12 @@ func (p *areaParser) shape(kind byte, part func() bool) bool {
 }
 
 func (p *areaParser) polygon() bool {
-	return p.shape(wkbPolygon, func() bool { return p.list(func() bool { return p.number() && p.number() }) })
+	return p.shape(wkbPolygon, func() bool { return p.list(p.point) })
+}
+
+func (p *areaParser) point() bool {
+	x := p.number()
+	return x && p.number()
 }
 
 func (p *areaParser) number() bool {

@@ -101,7 +101,8 @@ func (r *Decoder) addColumn(v *batch.Vector, f *field, text []byte, rows int) er
 		v.Resize(rows)
 		clear(v.Nulls)
 		row := 0
-		for ok := true; row < rows; row++ {
+		for ; row < rows; row++ {
+			var ok bool
 			if v.Ints[row], ok = value.ParseNarrowDecimal(text[bounds[0]:bounds[1]-1], t.Precision, t.Scale); !ok {
 				break
 			}
