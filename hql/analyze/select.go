@@ -55,7 +55,7 @@ func (a *Analyzer) selectQuery(s *syntax.Select, q *syntax.Query, cx context) *p
 		syntax.Fail(s.Having.Position(), "HAVING cannot use a window function")
 	}
 	r.filter(having)
-	r.defineInnerWindows(slices.Concat(pointers(result.Outputs), orderPointers(order)))
+	r.defineWindowInputs(slices.Concat(pointers(result.Outputs), orderPointers(order)))
 
 	if s.Distinct {
 		distinct := &grouping{input: r.scope, positions: b.group.positions, keys: slices.Clone(result.Outputs), distinct: true}

@@ -58,29 +58,34 @@ func (b *binder) measureRange(at syntax.Pos, w *plan.Window) {
 
 func isNeighbour(name string) bool { return name == "lag" || name == "lead" }
 
-// defineInnerWindows computes first each lag and lead that is inside another window function.
-func (r *relation) defineInnerWindows(exprs []*plan.Expr) {
+// defineWindowInputs computes first what the engine cannot have inside a window function: a lag or lead, or a call such as rand().
+func (r *relation) defineWindowInputs(exprs []*plan.Expr) {
 	for _, e := range exprs {
-		if !plan.Any(*e, holdsWindow) {
+		if !plan.Any(*e, needsInputs) {
 			continue
 		}
 		*e = plan.Rewrite(*e, func(outer plan.Expr) plan.Expr {
-			if !holdsWindow(outer) {
+			if !needsInputs(outer) {
 				return nil
 			}
 			return plan.Rewrite(outer, func(inner plan.Expr) plan.Expr {
-				if inner == outer || !plan.IsWindow(inner) {
+				if inner == outer || !comesFirst(inner) {
 					return nil
 				}
-				r.defineInnerWindows([]*plan.Expr{&inner})
+				r.defineWindowInputs([]*plan.Expr{&inner})
 				return r.define(inner)[0]
 			})
 		})
 	}
 }
 
-func holdsWindow(e plan.Expr) bool {
-	return plan.IsWindow(e) && slices.ContainsFunc(plan.Operands(e), func(operand plan.Expr) bool { return plan.Any(operand, plan.IsWindow) })
+func needsInputs(e plan.Expr) bool {
+	return plan.IsWindow(e) && slices.ContainsFunc(plan.Operands(e), func(operand plan.Expr) bool { return plan.Any(operand, comesFirst) })
+}
+
+func comesFirst(e plan.Expr) bool {
+	c, ok := e.(*plan.Call)
+	return ok && c.Volatile || plan.IsWindow(e)
 }
 
 // windowOrder returns the order in which Hive's rows leave the last window of a select list, which decides what a LIMIT keeps.
@@ -101,6 +106,6 @@ func windowOrder(items []plan.Expr) (order []plan.Order) {
 	}
 	return slices.DeleteFunc(order, func(o plan.Order) bool {
 		_, constant := o.Expr.(*plan.Const)
-		return constant
+		return constant || plan.Any(o.Expr, comesFirst)
 	})
 }

@@ -24,6 +24,15 @@ func Spell(dst []byte, v *batch.Vector, i int) []byte {
 		if f := math.Abs(v.Floats[i]); 1<<53 <= f && f < 1<<63 || 1<<24 <= f && f < 1<<53 && v.Type.Kind == schema.Float {
 			return appendLargeWhole(dst, v.Floats[i], v.Type.Kind)
 		}
+	case schema.Date, schema.Timestamp:
+		// Hive prints the year of the era, so the year before 0, where 0000-00-00 lands, is 0002.
+		start := len(dst)
+		if dst = format.Spell(dst, v, i); dst[start] == '-' {
+			digits, rest, _ := strings.Cut(string(dst[start+1:]), "-")
+			year, _ := strconv.Atoi(digits)
+			return fmt.Appendf(dst[:start], "%04d-%s", year+1, rest)
+		}
+		return dst
 	case schema.IntervalYearMonth, schema.IntervalDayTime:
 		return appendInterval(dst, v.Type.Kind, v.Ints[i])
 	}
