@@ -79,7 +79,9 @@ func isSymbol(r rune) bool {
 func sentenceEnd(text string) int {
 	paragraph := oneOf("\u2029")
 	for c := (cursor{text: text}); c.at < len(text); {
-		switch {
+		switch b := text[c.at]; {
+		case b < utf8.RuneSelf && b != '.' && b != '!' && b != '?':
+			c.at++
 		case c.take(paragraph):
 			return c.at
 		case c.take(isDanda):
@@ -159,6 +161,13 @@ func wordEnd(text string) int {
 	c := cursor{text: text}
 	if text[0] == ' ' {
 		return 1
+	}
+	plain := 0
+	for plain < len(text) && text[plain]|0x20-'a' < 26 {
+		plain++
+	}
+	if plain == len(text) || text[plain] == ' ' { // most words
+		return plain
 	}
 	c.take(func(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) })
 	if text[0] >= utf8.RuneSelf && (c.run(isKanji) > 0 || c.run(isKatakana) > 0 || c.run(isHiragana) > 0) {
