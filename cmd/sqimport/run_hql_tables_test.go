@@ -60,3 +60,9 @@ func TestExportTakesWhatHiveQLWrote(t *testing.T) {
 		}
 	}
 }
+
+func TestHiveQLReadsParquetColumnsInAnyCase(t *testing.T) {
+	s := newSite(t, "CREATE TABLE t (`É` INT, Id INT); INSERT INTO t VALUES (1, 2)")
+	s.ok("import % --table t --as-parquetfile --warehouse-dir @wh")
+	s.hql("SELECT * FROM t", "1\t2\n")
+}

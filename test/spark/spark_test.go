@@ -188,7 +188,7 @@ func compareTable(t *testing.T, db *sql.DB, name string, m *warehouse.Manifest, 
 		for i := range wantFields {
 			if wantFields[i] != gotFields[i] && differences < 10 {
 				differences++
-				t.Errorf("%s, row with %s: MySQL has %.200s, Spark reads %.200s", name, wantFields[0], wantFields[i], gotFields[i])
+				t.Errorf("%s, row with %s: MySQL has %.200s, and the reader gives %.200s", name, wantFields[0], wantFields[i], gotFields[i])
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -42,6 +43,9 @@ func Plain(r io.ReaderAt, size int64, columns []schema.Column) bool {
 		leaf, at := c.leaf, schema.IndexOf(columns, c.leaf.Name)
 		if len(c.path) > 1 || at < 0 || leaf.unsigned || leaf.zone != nil || leaf.toMicros == 0 || leaf.physical == meta.Int96 && !inMicros {
 			return false
+		}
+		if leaf.Name != columns[at].Name && strings.ContainsFunc(leaf.Name+columns[at].Name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+			return false // other readers ignore the case of ASCII letters only
 		}
 		if t := columns[at].Type; !t.Equal(leaf.Type) && (!t.Kind.IsText() || leaf.Type.Kind != schema.String) {
 			return false
