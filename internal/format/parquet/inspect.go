@@ -61,7 +61,8 @@ func (d *Decoder) Seek(column string, keys *batch.Vector) {
 		return
 	}
 	leaf := d.cursors[at].leaf
-	if kind := keys.Type.Kind; !(kind.IsInteger() && leaf.Type.Kind.IsInteger() || kind == schema.String && leaf.Type.Kind == kind) {
+	kind := keys.Type.Kind
+	if ordered := kind.IsInteger() && leaf.Type.Kind.IsInteger() || kind == schema.String && leaf.Type.Kind == kind; !ordered {
 		return
 	}
 	d.footer.RowGroups = slices.DeleteFunc(d.footer.RowGroups, func(g meta.RowGroup) bool {
