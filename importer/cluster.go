@@ -3,10 +3,9 @@ package importer
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -19,9 +18,8 @@ import (
 
 // A cluster's tables are loaded in three steps: the metastore learns of the tables and partitions,
 // the files are published, and the server drops its caches. A failure in the first leaves at most
-// something empty. For a failure in the last, pendingFile is published with the rows and removed
+// something empty. For a failure in the last, a marker is published with the rows and removed
 // afterwards, so that a rerun which finds it does not add them again.
-const pendingFile = "_pending.json"
 
 // registration is a destination's table in a metastore.
 type registration struct {
@@ -106,12 +104,8 @@ func (r *run) openClusterTable(ctx context.Context, t *table) error {
 		return err
 	}
 	if g.exists {
-		if err := r.noticeRerun(t); err != nil {
-			return err
-		}
-		h, entry := *r.Hive, &catalog.Entry{Table: g.table}
-		h.MustCreate = h.MustCreate && !r.rerun
-		if err := h.check(t, entry, d.dir); err != nil {
+		entry := &catalog.Entry{Table: g.table}
+		if err := r.checkClusterTable(t, entry); err != nil {
 			return err
 		}
 		if d.old != nil && d.old.Owner == warehouse.OwnerImport && d.old.Table != nil && declaresSame(g.table, d.old.Table) {
@@ -137,6 +131,21 @@ func (r *run) openClusterTable(ctx context.Context, t *table) error {
 	return r.joinFiles(ctx, t)
 }
 
+// checkClusterTable refuses an existing table that the run cannot load, and notices a rerun.
+func (r *run) checkClusterTable(t *table, entry *catalog.Entry) error {
+	d, h := t.dest, *r.Hive
+	h.MustCreate = false
+	if err := h.check(t, entry, d.dir); err != nil {
+		return err
+	}
+	d.partition = catalog.PartitionName(d.partitionKeys, d.partitionValues)
+	marked, err := storage.Exists(r.FS, storage.Join(d.dir, r.marker(t)))
+	if r.rerun = r.rerun || marked; err != nil || r.rerun {
+		return err
+	}
+	return r.Hive.check(t, entry, d.dir)
+}
+
 // declaresSame reports whether the metastore reads files as ours does. It may have columns to spare, from a run that failed.
 func declaresSame(theirs, ours *schema.Table) bool {
 	a, b := theirs.Layout.Dialect, ours.Layout.Dialect
@@ -150,30 +159,13 @@ func startsWith(columns, first []schema.Column) bool {
 	})
 }
 
-// request identifies the rows that the run was asked to add to t.
-func (r *run) request(t *table) ([]byte, error) {
-	var lastValue *string
-	if r.Incremental != nil {
-		lastValue = r.Incremental.LastValue
+// marker returns the path, within t's directory, of the file that says that this very command has published its rows.
+func (r *run) marker(t *table) string {
+	request := []string{r.db.Config.Addr, r.db.Config.Database, t.label(), r.Query, r.Where}
+	if r.Incremental != nil && r.Incremental.LastValue != nil {
+		request = append(request, *r.Incremental.LastValue)
 	}
-	return json.Marshal(struct {
-		Server, Database, Source, Query, Where string
-		Partition                              []string
-		LastValue                              *string
-	}{r.db.Config.Addr, r.db.Config.Database, t.label(), r.Query, r.Where, r.Hive.PartitionValues, lastValue})
-}
-
-// noticeRerun sets r.rerun if this very command has published its rows and then failed.
-func (r *run) noticeRerun(t *table) error {
-	pending, err := storage.ReadFile(r.FS, storage.Join(t.dest.dir, pendingFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	request, err := r.request(t)
-	r.rerun = r.rerun || string(pending) == string(request)
-	return err
+	return storage.Join(t.dest.partition, fmt.Sprintf("_pending-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", request))))
 }
 
 // wouldRepeat reports whether reading would add rows that the failed run has published.
@@ -237,11 +229,7 @@ func (r *run) register(ctx context.Context, t *table) error {
 	if dir, err := r.clusterPath(location); err != nil || dir != storage.Join(d.dir, d.partition) {
 		return cmp.Or(err, fmt.Errorf("the server reads those rows from their own location; import into %s with --target-dir", location))
 	}
-	request, err := r.request(t)
-	if err != nil {
-		return err
-	}
-	return d.stage.WriteFile(pendingFile, request)
+	return d.stage.WriteFile(r.marker(t), nil)
 }
 
 func (r *run) refresh(ctx context.Context) error {
@@ -254,7 +242,7 @@ func (r *run) refresh(ctx context.Context) error {
 		}
 	}
 	for _, t := range r.tables {
-		if err := r.FS.RemoveAll(storage.Join(t.dest.dir, pendingFile)); err != nil {
+		if err := r.FS.RemoveAll(storage.Join(t.dest.dir, r.marker(t))); err != nil {
 			return unfinished(err)
 		}
 	}

@@ -178,10 +178,11 @@ func (c cluster) rerun() {
 	fatal.Store("REFRESH TABLE")
 	c.fails("run the same command again", load)
 	fatal.Store("never")
+	c.ok(load + " --where id>0") // another command comes between
 	wantIn(c.t, c.ok(load).stderr, "reading nothing")
-	c.query("SELECT count(*) FROM again", "1\n")
-	c.ok(load)
 	c.query("SELECT count(*) FROM again", "2\n")
+	c.ok(load)
+	c.query("SELECT count(*) FROM again", "3\n")
 }
 
 func relayUntil(client net.Conn, addr, fatal string) {
