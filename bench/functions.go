@@ -118,6 +118,8 @@ func functionQuery(kind udf.Kind, call string, common bool) string {
 		return "SELECT max(`hash`(v)) FROM (SELECT " + call + " AS v FROM f) q"
 	case kind == udf.Window:
 		return "SELECT max(v) FROM (SELECT " + call + " OVER (PARTITION BY n ORDER BY l) AS v FROM f) q"
+	case strings.HasPrefix(call, "json_tuple"): // Spark does not parse for columns that nothing reads
+		return "SELECT max(c0), max(c1) FROM f LATERAL VIEW " + call + " q"
 	case kind == udf.Table:
 		return "SELECT count(*) FROM f LATERAL VIEW " + call + " q"
 	case common:
