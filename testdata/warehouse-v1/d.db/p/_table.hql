@@ -1,0 +1,7 @@
+CREATE TABLE `d`.`p` (
+  `n` ARRAY<INT>
+)
+PARTITIONED BY (
+  `k` STRING
+)
+STORED AS ORC;

@@ -1,0 +1,8 @@
+CREATE TABLE `parquet` (
+  `id` INT,
+  `s` STRING,
+  `d` DECIMAL(6,2),
+  `at` TIMESTAMP,
+  `b` BINARY
+)
+STORED AS PARQUET;

@@ -1,0 +1,3 @@
+USE `default`;
+CREATE VIEW `v` (`id`) AS
+select id from parquet;
