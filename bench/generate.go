@@ -55,10 +55,10 @@ func generateTweets(r *rig, dir string) error {
 	}
 	return errors.Join(
 		r.generate(dir, "lexicon", "(word STRING, tone STRING)"+tabbed, vocabulary/3, func(w io.Writer, n int) {
-			fmt.Fprintf(w, "%s\t%s\n", words[3*n], []string{"positive", "negative", "neutral"}[n%3])
+			_, _ = fmt.Fprintf(w, "%s\t%s\n", words[3*n], []string{"positive", "negative", "neutral"}[n%3])
 		}),
 		r.generate(dir, "tweets", "(id BIGINT, text STRING, user STRUCT<screen_name:STRING>) ROW FORMAT SERDE 'com.cloudera.hive.serde.JSONSerDe'", int(1e6*r.scale), func(w io.Writer, n int) {
-			fmt.Fprintf(w, `{"created_at":"Tue Mar 05 10:%02d:00 +0000 2019","id":%d,"text":"%s! %s.","retweet_count":%d,`+
+			_, _ = fmt.Fprintf(w, `{"created_at":"Tue Mar 05 10:%02d:00 +0000 2019","id":%d,"text":"%s! %s.","retweet_count":%d,`+
 				`"user":{"screen_name":"user%d","followers_count":%d,"time_zone":"Lisbon"},"entities":{"hashtags":[{"text":"%s"}],"urls":[]}}`+"\n",
 				n%60, 1e12+n, sentence(), sentence(), n%7, n%50_000, n%977, words[n%100])
 		}),
@@ -77,10 +77,10 @@ func generatePlaces(r *rig, dir string) error {
 				radius := 0.3 + 0.4*random.Float64()
 				ring[i] = fmt.Sprintf("%.6f %.6f", west+spacing*(float64(n%side)+radius*cos), south+spacing*(float64(n/side)+radius*sin))
 			}
-			fmt.Fprintf(w, "%d\tPOLYGON ((%s, %s))\n", n, strings.Join(ring, ", "), ring[0])
+			_, _ = fmt.Fprintf(w, "%d\tPOLYGON ((%s, %s))\n", n, strings.Join(ring, ", "), ring[0])
 		}),
 		r.generate(dir, "points", "(id BIGINT, lon DOUBLE, lat DOUBLE)"+tabbed, int(1e6*r.scale), func(w io.Writer, n int) {
-			fmt.Fprintf(w, "%d\t%.6f\t%.6f\n", n, west+side*spacing*random.Float64(), south+side*spacing*random.Float64())
+			_, _ = fmt.Fprintf(w, "%d\t%.6f\t%.6f\n", n, west+side*spacing*random.Float64(), south+side*spacing*random.Float64())
 		}),
 	)
 }
