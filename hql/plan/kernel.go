@@ -22,6 +22,9 @@ type Accumulator interface {
 	Result(out *batch.Vector)
 }
 
+// maxFoldedElements keeps a computed collection from becoming a huge literal, which the engine is slow to parse.
+const maxFoldedElements = 1000
+
 // Fold returns the value of a call whose arguments are constants. It returns any other call as it is,
 // and also one that fails, because the query may never reach it.
 func Fold(c *Call) Expr {
@@ -37,7 +40,7 @@ func Fold(c *Call) Expr {
 		args[i].Vector = &constant.Vector
 	}
 	result := &Const{batch.NewVector(c.Result)}
-	if c.Kernel(args, 1, &result.Vector) != nil {
+	if c.Kernel(args, 1, &result.Vector) != nil || result.Vector.Class == batch.List && result.Vector.Offsets[1] > max(maxFoldedElements, len(c.Args)) {
 		return c
 	}
 	return result
