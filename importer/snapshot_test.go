@@ -169,6 +169,14 @@ func TestDDLAfterTheSnapshotGivesOldRowsOrAnError(t *testing.T) {
 	}
 }
 
+func TestARenameElsewhereFailsNoIdleTable(t *testing.T) {
+	f, other := newFixture(t, bank()), newFixture(t, "CREATE TABLE x (id INT)")
+	f.reading = func() { other.Exec(t, "RENAME TABLE x TO y") }
+	if f.mustRun(Options{}); f.total("a", "b") != 100*accounts {
+		t.Errorf("a total of %d", f.total("a", "b"))
+	}
+}
+
 func TestAnImportGivesWayToAWaitingAlter(t *testing.T) {
 	f := newFixture(t, "CREATE TABLE t (id INT PRIMARY KEY, pad MEDIUMTEXT) SELECT n AS id, REPEAT('x', 100000) AS pad FROM "+sequence(200))
 	var wg sync.WaitGroup

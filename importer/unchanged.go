@@ -26,13 +26,15 @@ func (r *run) unchanged(ctx context.Context, conn *mysqldb.Conn, tables []*table
 	counts := conn.SwapCounts(ctx)
 	renamed := counts.Renames != r.swapCounts.Renames
 	exchanged := counts.Alters != r.swapCounts.Alters && slices.ContainsFunc(tables, func(t *table) bool { return t.def.Partitions != nil })
+	describe := conn.Definitions
 	if renamed || exchanged {
 		var err error
+		describe = conn.Tables
 		if names, err = conn.TableNames(ctx); err != nil {
 			return err
 		}
 	}
-	now, err := conn.Definitions(ctx, r.db.Config.Database, names)
+	now, err := describe(ctx, r.db.Config.Database, names)
 	if err != nil {
 		return err
 	}
@@ -43,6 +45,8 @@ func (r *run) unchanged(ctx context.Context, conn *mysqldb.Conn, tables []*table
 			return t.failed(errAltered)
 		}
 		exchangeable := exchanged && def.Partitions != nil
+		// A table's statistics go with it when it is renamed.
+		renamed := renamed && (now[def.Name].Rows != def.Rows || now[def.Name].Updated != def.Updated)
 		if def.View || !renamed && !exchangeable {
 			continue
 		}

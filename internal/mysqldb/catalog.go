@@ -17,9 +17,9 @@ type Table struct {
 	Transactional bool
 	Comment       string
 	// Rows and Bytes are the server's estimates.
-	Rows, Bytes int64
-	Created     string
-	Partitions  []string
+	Rows, Bytes      int64
+	Created, Updated string
+	Partitions       []string
 	// Columns has every column that the account may see, invisible ones too, in table order.
 	Columns []TableColumn
 	// Indexes has the B-tree indexes: the primary key, then the unique ones, then the rest.
@@ -125,7 +125,7 @@ func (c *Conn) Tables(ctx context.Context, database string, names []string) (map
 	return c.tables(ctx, database, names, true)
 }
 
-// Definitions is Tables without the estimates and indexes, which cost the server the most.
+// Definitions is Tables without the estimates, update times and indexes, which cost the server the most.
 func (c *Conn) Definitions(ctx context.Context, database string, names []string) (map[string]*Table, error) {
 	return c.tables(ctx, database, names, false)
 }
@@ -156,18 +156,18 @@ func (c *Conn) tables(ctx context.Context, database string, names []string, whol
 		}
 		return err
 	}
-	partitioned, estimates := false, "0, 0"
+	partitioned, estimates := false, "0, 0, 0"
 	if whole {
-		estimates = "TABLE_ROWS, DATA_LENGTH"
+		estimates = "TABLE_ROWS, DATA_LENGTH, UNIX_TIMESTAMP(UPDATE_TIME)"
 	}
 	err := each("TABLE_TYPE, ENGINE, TABLE_COMMENT, "+estimates+", UNIX_TIMESTAMP(CREATE_TIME), CREATE_OPTIONS", "TABLES", "", func(t *Table, row []string) {
-		t.View, t.Engine, t.Created = strings.Contains(row[0], "VIEW"), row[1], row[5]
+		t.View, t.Engine, t.Updated, t.Created = strings.Contains(row[0], "VIEW"), row[1], row[5], row[6]
 		if t.Transactional = t.View || snapshotEngines[strings.ToLower(t.Engine)]; !t.View {
 			t.Comment = row[2]
 		}
 		t.Rows, _ = strconv.ParseInt(row[3], 10, 64) // NULL for a view
 		t.Bytes, _ = strconv.ParseInt(row[4], 10, 64)
-		partitioned = partitioned || strings.Contains(row[6], "partitioned")
+		partitioned = partitioned || strings.Contains(row[7], "partitioned")
 	})
 	if err == nil {
 		err = each("COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COLLATION_NAME, COLUMN_COMMENT, EXTRA", "COLUMNS", " ORDER BY ORDINAL_POSITION", func(t *Table, row []string) {
