@@ -14,7 +14,7 @@ func TestExportOfAnImportIsEqual(t *testing.T) {
 		t.Fatal(err)
 	}
 	// An import turns the all-zero date into NULL.
-	s.sql("UPDATE odd_dates SET zero = NULL, zero_time = NULL WHERE id = 1; RENAME TABLE `odd columns` TO odd_columns")
+	s.sql("UPDATE odd_dates SET zero = NULL, zero_time = NULL WHERE id = 1; ALTER TABLE `odd columns` RENAME odd_columns")
 	for i, flags := range []string{"", "--compression-codec snappy --mysql-delimiters --null-string \\N", "--as-parquetfile", "--as-avrodatafile"} {
 		for _, table := range []string{"numbers", "scaled", "times", "odd_dates", "strings", "others", "one_column", "no_rows", "odd_columns"} {
 			dir := fmt.Sprintf("%s%d", table, i)

@@ -40,7 +40,7 @@ func Fold(c *Call) Expr {
 		args[i].Vector = &constant.Vector
 	}
 	result := &Const{batch.NewVector(c.Result)}
-	if c.Kernel(args, 1, &result.Vector) != nil || result.Vector.Class == batch.List && result.Vector.Offsets[1] > max(maxFoldedElements, len(c.Args)) {
+	if c.Kernel(args, 1, &result.Vector) != nil || result.Class == batch.List && result.Offsets[1] > max(maxFoldedElements, len(c.Args)) {
 		return c
 	}
 	return result
