@@ -54,7 +54,7 @@ func TestExportTakesWhatHiveQLWrote(t *testing.T) {
 			"; INSERT INTO "+name+" PARTITION (day) SELECT 1, '2024-01-02 03:04:05.678', unhex('00FF'), array('x'), 'a/b'", "")
 		s.sql("TRUNCATE back")
 		s.ok("export % --table back --export-dir @wh/shop.db/" + name)
-		got := s.ok("eval % -e", "SELECT CONCAT_WS('/', id, RIGHT(at, 6), HEX(b), tags->>'$[0]', day) FROM back").stdout
+		got := s.ok("eval % -e", "SELECT CONCAT_WS('/', id, RIGHT(at, 6), HEX(b), JSON_UNQUOTE(JSON_EXTRACT(tags, '$[0]')), day) FROM back").stdout
 		if !strings.Contains(got, "1/05.678/00FF/x/a/b") {
 			t.Errorf("%s:\n%s", storage, got)
 		}
