@@ -129,7 +129,7 @@ func TestSkewedKeysGiveEvenSplits(t *testing.T) {
 		"common prefix":     {"k VARCHAR(40) PRIMARY KEY", "IF(n = 1, 'zebra', CONCAT('Post-', LPAD(n, 9, '0')))"},
 		"random bytes":      {"k BINARY(16) PRIMARY KEY", "UNHEX(MD5(n))"},
 	} {
-		f := newFixture(t, fmt.Sprintf("CREATE TABLE t (%s); INSERT INTO t SELECT %s FROM %s; ANALYZE TABLE t", c[0], c[1], sequence(rows)))
+		f := newFixture(t, fmt.Sprintf("CREATE TABLE t (%s) STATS_SAMPLE_PAGES=10000 STATS_AUTO_RECALC=0; INSERT INTO t SELECT %s FROM %s; ANALYZE TABLE t", c[0], c[1], sequence(rows)))
 		f.mustRun(Options{})
 		m, err := warehouse.ReadManifest(storage.Local{}, f.dir+"/t")
 		if err != nil {
