@@ -1,20 +1,14 @@
 package value
 
-import (
-	"encoding/binary"
-	"encoding/hex"
-	"slices"
-)
+import "encoding/hex"
 
 // AppendSpacedHex appends bytes as Sqoop prints them: "de ad be ef".
 func AppendSpacedHex(dst, b []byte) []byte {
 	const digits = "0123456789abcdef"
-	start := len(dst)
-	dst = slices.Grow(dst, 3*len(b)+1)[:start+3*len(b)+1]
-	for i, c := range b {
-		binary.LittleEndian.PutUint32(dst[start+3*i:], uint32(digits[c>>4])|uint32(digits[c&15])<<8|' '<<16)
+	for _, c := range b {
+		dst = append(dst, digits[c>>4], digits[c&15], ' ')
 	}
-	return dst[:max(start, len(dst)-2)]
+	return dst[:len(dst)-min(len(b), 1)]
 }
 
 // DecodeSpacedHex is the inverse of AppendSpacedHex. On failure it returns dst as it was.
