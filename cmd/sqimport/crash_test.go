@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"database/sql/driver"
 	"fmt"
 	"os"
 	"slices"
@@ -72,6 +74,19 @@ func TestSignalStopsTheServerToo(t *testing.T) {
 		}
 		wantIn(t, stderr.String(), "stopped by signal: interrupt")
 		eventually(t, "the query is gone", func() bool { return s.sessions("SELECT BENCHMARK%") == 0 })
+	}
+}
+
+func TestSignalIsNamedWhateverItCutOff(t *testing.T) {
+	stop := interrupted{syscall.SIGINT}
+	for err, want := range map[error]string{
+		stop: "stopped by signal: interrupt",
+		fmt.Errorf("table t: %w", context.Canceled): "table t: stopped by signal: interrupt",
+		driver.ErrBadConn: "stopped by signal: interrupt (driver: bad connection)",
+	} {
+		if got := stop.explain(err); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

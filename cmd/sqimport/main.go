@@ -62,6 +62,16 @@ type interrupted struct{ signal syscall.Signal }
 
 func (i interrupted) Error() string { return "stopped by signal: " + i.signal.String() }
 
+// explain names the signal as the cause of err. A library that is cut off in mid-call may report
+// only what it saw, such as a bad connection; that is kept, as it may say how far the work got.
+func (i interrupted) explain(err error) string {
+	message := strings.Replace(err.Error(), context.Canceled.Error(), i.Error(), 1)
+	if strings.Contains(message, i.Error()) {
+		return message
+	}
+	return fmt.Sprintf("%v (%s)", i, message)
+}
+
 // interruptible returns a context that the first signal ends. A second one ends the process.
 func interruptible() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -86,7 +96,7 @@ func (c *console) main(ctx context.Context, argv []string) int {
 		return 0
 	}
 	if stop, ok := errors.AsType[interrupted](context.Cause(ctx)); ok {
-		c.say("sqimport: %s", strings.Replace(err.Error(), context.Canceled.Error(), stop.Error(), 1))
+		c.say("sqimport: %s", stop.explain(err))
 		return 128 + int(stop.signal)
 	}
 	c.say("sqimport: %v", err)
