@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -128,3 +129,14 @@ const LeaseSuffix = ".held"
 
 // Hidden reports whether Hive passes over a file or directory of this name.
 func Hidden(name string) bool { return name[0] == '_' || name[0] == '.' }
+
+// InParallel does a file operation on every item, several at once, and returns the first error. It
+// hides a store's round trips, and lets many syncs share one commit of a disk's journal.
+func InParallel[T any](items []T, do func(T) error) error {
+	var g errgroup.Group
+	g.SetLimit(16)
+	for _, item := range items {
+		g.Go(func() error { return do(item) })
+	}
+	return g.Wait()
+}

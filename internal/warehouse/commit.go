@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/sqimport/sqimport/internal/storage"
 )
 
@@ -51,7 +49,7 @@ func (t *Txn) Commit(ctx context.Context) error {
 		}
 		changed = append(changed, s)
 	}
-	err := inParallel(changed, func(s *Stage) error {
+	err := storage.InParallel(changed, func(s *Stage) error {
 		sealed, err := s.seal(t.id, path)
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -155,7 +153,7 @@ func (r record) apply(ctx context.Context, fsys storage.FS, path string) error {
 		for _, name := range names {
 			parents = append(parents, storage.Dir(storage.Follow(root, name)))
 		}
-		err := inParallel(names, func(name string) error { return swap(ctx, fsys, storage.Follow(root, name), markerPrefix+r.ID, i == 1) })
+		err := storage.InParallel(names, func(name string) error { return swap(ctx, fsys, storage.Follow(root, name), markerPrefix+r.ID, i == 1) })
 		if err != nil {
 			return err
 		}
@@ -286,15 +284,5 @@ func isWork(fsys storage.FS, dir string) bool {
 
 func syncAll(fsys storage.FS, paths []string) error {
 	slices.Sort(paths)
-	return inParallel(slices.Compact(paths), fsys.Sync)
-}
-
-// inParallel overlaps file operations, so that many syncs share one commit of the file system's journal.
-func inParallel[T string | *Stage](items []T, do func(T) error) error {
-	var g errgroup.Group
-	g.SetLimit(32)
-	for _, item := range items {
-		g.Go(func() error { return do(item) })
-	}
-	return g.Wait()
+	return storage.InParallel(slices.Compact(paths), fsys.Sync)
 }

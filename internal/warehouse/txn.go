@@ -136,7 +136,7 @@ func (t *Txn) makeParents(dir string) error {
 // Close ends the transaction and frees its locks. Unless it was committed, the staged work is
 // thrown away, but for stages that hold a journal.
 func (t *Txn) Close() {
-	_ = inParallel(t.stages, func(s *Stage) error {
+	_ = storage.InParallel(t.stages, func(s *Stage) error {
 		s.release(s.keep)
 		return nil
 	})
