@@ -85,6 +85,9 @@ func (b *builder) addValue(c *column, text []byte, how literal.Spelling) (err er
 	return err
 }
 
+// addField adds a value that needs neither checking nor rewriting.
+func (b *builder) addField(field []byte) { b.data = append(append(b.data, field...), '\t') }
+
 var errNull = errors.New("stands for NULL, which the column does not allow")
 
 func (b *builder) addNull(c *column) error {
@@ -93,7 +96,7 @@ func (b *builder) addNull(c *column) error {
 	} else if c.NotNull {
 		return errNull
 	}
-	b.data = append(b.data, literal.Null+"\t"...)
+	b.addField([]byte(literal.Null))
 	return nil
 }
 

@@ -114,6 +114,10 @@ var csvCases = []struct {
 	{idAmount, "1,1.234\n", nil, "1|1.234"},
 	{idAmount, "1;1.234\n2;2,5\n", nil, "1|1234.000 / 2|2.500"},
 	{idAmount, "1;2\n2;1,234\n", nil, `f.csv, line 2: column n: "1,234" may have decimals or a thousands separator; say which with --decimal-separator . or ,`},
+	{idAmount, "1;1.5\n2;1.234\n3;2,5\n", nil, `f.csv, line 3: column n: "2,5" is not written like "1.5" on line 1; say which is right with --decimal-separator . or ,`},
+	{"(d DATE, n DOUBLE)", "03/04/2024;1\n13/04/2024;1.5\n", func(r *request) { r.Numbers = literal.DecimalComma }, `f.csv, line 2: column n: "1.5" is not a number`},
+	{"(id INT, n INT)", "1,0\n2,00\n", func(r *request) { r.NullOther = new("0") }, "1|NULL / 2|0"},
+	{"(id INT, y YEAR, s VARCHAR(2) CHARACTER SET latin1)", "1,0,é\n2,2155,€\n", nil, "1|0|é / 2|2155|€"},
 	{"(id INT, n INT)", "1,\"1,234\"\n", nil, "1|1234"},
 	{"(id INT, n INT)", "1,1\n2,1.234\n", nil, `f.csv, line 2: column n: "1.234" would be rounded in int; if it has a thousands separator, say so with --decimal-separator . or ,`},
 	{"(id INT, ts TIMESTAMP NULL)", "1,2024-01-01T01:00:00+02:00\n", nil, "1|2023-12-31 23:00:00"},
@@ -183,6 +187,49 @@ func TestRefusalsOfTheServer(t *testing.T) {
 			equal(t, "rows in "+c.table, show(t, d, "SELECT COUNT(*) FROM t"), "0")
 		}
 	})
+}
+
+func TestZeroDatesFollowTheServer(t *testing.T) {
+	onBothPaths(t, func(t *testing.T, d *testdb.Database, _ bool) {
+		mode := show(t, d, "SELECT @@GLOBAL.sql_mode")
+		defer d.Exec(t, "SET GLOBAL sql_mode = '"+mode+"'")
+		d.Exec(t, "CREATE TABLE t (d DATE, at DATETIME, ts TIMESTAMP NULL); SET GLOBAL sql_mode = 'NO_ZERO_DATE,NO_ZERO_IN_DATE'")
+		for _, row := range []string{"0000-00-00,,", "2024-00-01,,", ",2024-01-00 01:02:03,", ",,0000-00-00"} {
+			write(t, "f.csv", ",2024-01-01,\n"+row)
+			if _, err := newRequest().run(t.Context(), t, d); !strings.HasPrefix(fmt.Sprint(err), "f.csv, line 2: column ") {
+				t.Errorf("%s: %v", row, err)
+			}
+		}
+		d.Exec(t, "SET GLOBAL sql_mode = ''")
+		write(t, "f.csv", "0000-00-00,2024-01-00 01:02:03,0000-00-00\n2024-00-01,0000-00-00,\n")
+		_, err := newRequest().run(t.Context(), t, d)
+		check(t, err)
+		equal(t, "rows", show(t, d, "SELECT * FROM t ORDER BY d"), "0000-00-00|2024-01-00 01:02:03|0000-00-00 00:00:00 / 2024-00-01|0000-00-00 00:00:00|NULL")
+	})
+}
+
+// Each table has two keys that differ by as little as its type can tell.
+func TestUpdateFindsOnlyItsOwnKey(t *testing.T) {
+	d := newDatabase(t)
+	for _, c := range []struct{ kind, other, own, field string }{
+		{"BIGINT UNSIGNED", "18446744073709551614", "18446744073709551615", "18446744073709551615"},
+		{"DECIMAL(40,1)", "123456789012345678901234567890.1", "123456789012345678901234567890.2", "123456789012345678901234567890.2"},
+		{"FLOAT", "0.2", "0.1", "0.1"},
+		{"BIT(9)", "0", "257", "257"},
+		{"YEAR", "2000", "0", "0"},
+		{"VARBINARY(3)", "'a'", "'A'", "A"},
+		{"VARCHAR(3) CHARACTER SET latin1 COLLATE latin1_bin", "'e'", "'é'", "é"},
+		{"ENUM('2', '1')", "'2'", "'1'", "1"},
+		{"DATETIME(6)", "'2024-01-01'", "'2024-01-01 00:00:00.000001'", "2024-01-01 00:00:00.000001"},
+		{"TIME(1)", "'-838:00:00'", "'-838:00:00.1'", "-838:00:00.1"},
+	} {
+		d.Exec(t, fmt.Sprintf("DROP TABLE IF EXISTS t; CREATE TABLE t (k %s, v INT); INSERT INTO t VALUES (%s, 1), (%s, 2)", c.kind, c.other, c.own))
+		r := newRequest()
+		r.Paths, r.Stdin, r.OnDuplicate, r.UpdateKey = []string{"-"}, strings.NewReader(c.field+",3"), UpdateOnly, []string{"k"}
+		_, err := r.run(t.Context(), t, d)
+		check(t, err)
+		equal(t, c.kind, show(t, d, "SELECT v FROM t ORDER BY v"), "1 / 3")
+	}
 }
 
 func TestInsertPrivilegeIsEnough(t *testing.T) {

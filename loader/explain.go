@@ -75,7 +75,7 @@ func (s *sink) explain(c *chunk, i int, err error) error {
 	var values []string
 	for j, field := range c.fields(nil, i) {
 		if k := c.columns[j]; concerns(k) {
-			columns, values = append(columns, k), append(values, format.Excerpt(literal.Unescape(field)))
+			columns, values = append(columns, k), append(values, format.Excerpt(literal.AppendUnescaped(nil, field)))
 			if e.Number == codeTruncated && k.Members != nil {
 				reason = "is not a member of " + k.Declared
 			}

@@ -144,7 +144,11 @@ func (f *csvFile) checkShape(r *delimited.Record, decoded bool) error {
 
 func (f *csvFile) convert(b *builder, r *delimited.Record, spellings *spellings) error {
 	for i, c := range f.fields {
-		field := r.Fields[i]
+		field := &r.Fields[i]
+		if spellings.isPlain(i, field.Text) && (!f.source.hasNullMarkers() || !f.source.isNull(c, *field)) {
+			b.addField(field.Text)
+			continue
+		}
 		var err error
 		switch {
 		case c == nil:
@@ -152,7 +156,7 @@ func (f *csvFile) convert(b *builder, r *delimited.Record, spellings *spellings)
 				return fmt.Errorf("field %d, %s, has no column; name it in the header, or list the others with --columns", i+1, format.Excerpt(field.Text))
 			}
 		case c.leftOut:
-		case f.source.isNull(c, field):
+		case f.source.isNull(c, *field):
 			err = b.addNull(c)
 		default:
 			var how literal.Spelling
@@ -166,6 +170,8 @@ func (f *csvFile) convert(b *builder, r *delimited.Record, spellings *spellings)
 	}
 	return nil
 }
+
+func (s *csvSource) hasNullMarkers() bool { return s.NullString != nil || s.NullOther != nil }
 
 // isNull holds the rules for NULL. Where a column could hold the marker itself, quoting it keeps it as a value.
 func (s *csvSource) isNull(c *column, field delimited.Field) bool {

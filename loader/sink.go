@@ -28,7 +28,8 @@ type sink struct {
 	// refused holds the position among all rows of each that the server refused, for the pass that follows a stand-in's.
 	refused []int64
 	seen    int64
-	text    []byte
+	runs    runs
+	good    []int // scratch for the positions of a chunk's rows that have no fault
 }
 
 func (s *sink) store(ctx context.Context, c *chunk) error {
@@ -41,26 +42,26 @@ func (s *sink) store(ctx context.Context, c *chunk) error {
 	if first := slices.IndexFunc(c.rows, func(r row) bool { return r.fault != nil }); first >= 0 && s.rejects == nil && !s.checked {
 		end = first + 1
 	}
-	done, err := s.storeAtOnce(ctx, c, end)
+	s.good = s.good[:0]
+	for i, r := range c.rows[:end] {
+		if r.fault == nil {
+			s.good = append(s.good, i)
+		}
+	}
+	if err := s.useColumns(ctx, c.columns); err != nil {
+		return err
+	}
+	done, err := s.storeLeniently(ctx, c, s.good)
+	if !done && err == nil {
+		err = s.storeStrictly(ctx, c, s.good)
+	}
 	if err != nil {
 		return err
 	}
-	if done {
-		return s.rejectFaults(c, 0, end)
-	}
-	return s.storeInRuns(ctx, c, end)
+	return s.rejectFaults(c, end)
 }
 
 var errSettled = errors.New("refused by the stand-in")
-
-func good(rows []row) (n int64) {
-	for _, r := range rows {
-		if r.fault == nil {
-			n++
-		}
-	}
-	return n
-}
 
 // suitsLoadData is false if the server must number rows, which LOAD DATA does with gaps. It is also false if a bad
 // value could raise an error even there, as in a geometry or an expression: the driver then drops the connection.
@@ -70,51 +71,73 @@ func (s *sink) suitsLoadData(c *chunk) bool {
 	})
 }
 
-// storeAtOnce stores the chunk's first rows through a lenient statement, or nothing.
-func (s *sink) storeAtOnce(ctx context.Context, c *chunk, end int) (done bool, err error) {
-	load, rows := s.localInfile && s.suitsLoadData(c), good(c.rows[:end])
+// storeLeniently stores the rows through LOAD DATA or INSERT IGNORE, or else stores nothing.
+func (s *sink) storeLeniently(ctx context.Context, c *chunk, rows []int) (done bool, err error) {
+	load := s.localInfile && s.suitsLoadData(c)
 	// A trigger's statements would be lenient too, and their warnings are lost.
-	if s.checked || s.table.triggers || rows == 0 || s.OnDuplicate != Ignore && (!load || s.OnDuplicate != Refuse) || !load && len(c.data) > s.maxStatement/4 {
+	if s.checked || s.table.triggers || len(rows) == 0 || s.OnDuplicate != Ignore && (!load || s.OnDuplicate != Refuse) {
 		return false, nil
 	}
 	if err := s.conn.Exec(ctx, "SAVEPOINT chunk"); err != nil {
 		return false, err
 	}
-	var result sql.Result
+	before := s.result
 	if load {
-		reader := rand.Text()
-		mysql.RegisterReaderHandler(reader, func() io.Reader { return bytes.NewReader(c.span(0, end)) })
-		defer mysql.DeregisterReaderHandler(reader)
-		result, err = s.conn.SQL.ExecContext(ctx, s.loadStatement(c, reader))
+		done, err = s.loadData(ctx, c, rows)
 	} else {
-		result, err = s.conn.SQL.ExecContext(ctx, s.insertStatement(c, 0, end, "INSERT IGNORE"))
+		done, err = s.insertIgnore(ctx, c, rows)
 	}
-	switch {
-	case err == nil:
-		if done, err = s.confirm(ctx, result, rows); done || err != nil {
-			s.result.LoadData = s.result.LoadData || load
-			return done, err
-		}
-	case load && isLocalInfileRefusal(err):
-		s.localInfile = false
-	case load && isRowError(err):
-		return false, fmt.Errorf("%s to %d: the server refuses one of these rows: %w", c.place(0), c.rows[end-1].number, err)
-	case !isRowError(err):
-		return false, err
+	if done || err != nil {
+		return done, err
 	}
+	s.result = before
 	return false, s.conn.Exec(ctx, "ROLLBACK TO SAVEPOINT chunk")
 }
 
-// confirm counts the rows if each was either stored without a warning or is a duplicate to ignore.
-func (s *sink) confirm(ctx context.Context, result sql.Result, rows int64) (bool, error) {
+func (s *sink) loadData(ctx context.Context, c *chunk, rows []int) (done bool, err error) {
+	reader, last := rand.Text(), rows[len(rows)-1]
+	mysql.RegisterReaderHandler(reader, func() io.Reader { return bytes.NewReader(c.span(0, last+1)) })
+	defer mysql.DeregisterReaderHandler(reader)
+	result, err := s.conn.SQL.ExecContext(ctx, s.loadStatement(c, reader))
+	switch {
+	case isLocalInfileRefusal(err):
+		s.localInfile = false
+		return false, nil
+	case isRowError(err):
+		return false, fmt.Errorf("%s to %d: the server refuses one of these rows: %w", c.place(0), c.rows[last].number, err)
+	case err != nil:
+		return false, err
+	}
 	stored, err := result.RowsAffected()
 	if err != nil {
 		return false, err
 	}
-	var warnings, duplicates int64
-	if err := s.conn.SQL.QueryRowContext(ctx, "SHOW COUNT(*) WARNINGS").Scan(&warnings); err != nil {
-		return false, err
+	s.result.LoadData = true
+	return s.confirm(ctx, stored, len(rows))
+}
+
+func (s *sink) insertIgnore(ctx context.Context, c *chunk, rows []int) (done bool, err error) {
+	for len(rows) > 0 {
+		run := nextRun(rows, s.longestRun())
+		stored, err := s.sendRun(ctx, verbInsertIgnore, c, run)
+		if isRowError(err) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		if done, err := s.confirm(ctx, stored, len(run)); !done {
+			return false, err
+		}
+		rows = rows[len(run):]
 	}
+	return true, nil
+}
+
+// confirm counts the last statement's rows if each was either stored without a warning or is a duplicate to ignore.
+func (s *sink) confirm(ctx context.Context, stored int64, sent int) (bool, error) {
+	var warnings, duplicates int64
+	err := s.conn.SQL.QueryRowContext(ctx, "SHOW COUNT(*) WARNINGS").Scan(&warnings)
 	if warnings > 0 && s.OnDuplicate == Ignore {
 		err = each(ctx, s.conn, func(r *sql.Rows) error {
 			var level, message sql.RawBytes
@@ -126,7 +149,7 @@ func (s *sink) confirm(ctx context.Context, result sql.Result, rows int64) (bool
 			return err
 		}, "SHOW WARNINGS")
 	}
-	if err != nil || warnings != duplicates || stored+duplicates != rows {
+	if err != nil || warnings != duplicates || stored+duplicates != int64(sent) {
 		return false, err
 	}
 	s.result.Rows += stored
@@ -134,72 +157,47 @@ func (s *sink) confirm(ctx context.Context, result sql.Result, rows int64) (bool
 	return true, nil
 }
 
-// runRows is the most rows in one INSERT. The server spends more on each row of a longer one.
-const runRows = 400
-
-// storeInRuns uses strict statements, each of which is stored whole or not at all.
+// storeStrictly uses statements that are stored whole or not at all, and gives a fault to each row that the server refuses.
 // A run shrinks after a refusal and grows after a success, so the work is in proportion to the rows.
-func (s *sink) storeInRuns(ctx context.Context, c *chunk, end int) error {
-	for from, size := 0, runRows; from < end; {
-		if s.OnDuplicate == UpdateOnly {
-			size = 1
-		}
-		to := min(from+size, end)
-		err := s.storeRun(ctx, c, from, to)
+func (s *sink) storeStrictly(ctx context.Context, c *chunk, rows []int) error {
+	verb := verbInsert
+	if s.OnDuplicate == UpdateOnly {
+		verb = verbUpdate
+	} else if s.OnDuplicate == Ignore && s.checked {
+		verb = verbInsertIgnore
+	}
+	for limit := s.longestRun(); len(rows) > 0; {
+		run := nextRun(rows, limit)
+		changed, err := s.sendRun(ctx, verb, c, run)
 		switch {
+		case err == nil && verb == verbUpdate && changed == 0:
+			s.result.Ignored++
 		case err == nil:
-			size = min(2*size, runRows)
-		case !isRowError(err) || s.checked && !errors.Is(err, errTooLarge):
+			s.result.Rows += int64(len(run))
+			limit = min(2*limit, s.longestRun())
+		case !isRowError(err) || s.checked && (len(run) == 1 || !errors.Is(err, errTooLarge)):
 			return err
-		case to-from > 1:
-			size = max(1, (to-from)/8)
+		case len(run) > 1:
+			limit = max(1, len(run)/8)
 			continue
 		case s.OnDuplicate == Ignore && mysqldb.Is(err, codeDuplicate):
 			s.result.Ignored++
 		default:
-			c.rows[from].fault = s.explain(c, from, err)
+			if c.rows[run[0]].fault = s.explain(c, run[0], err); s.rejects == nil {
+				return nil
+			}
 			if !s.table.transactional {
-				s.refused = append(s.refused, s.seen+int64(from))
+				s.refused = append(s.refused, s.seen+int64(run[0]))
 			}
 		}
-		if err := s.rejectFaults(c, from, to); err != nil {
-			return err
-		}
-		from = to
+		rows = rows[len(run):]
 	}
 	return nil
 }
 
-func (s *sink) storeRun(ctx context.Context, c *chunk, from, to int) error {
-	rows := good(c.rows[from:to])
-	var statement string
-	switch {
-	case rows == 0:
-		return nil
-	case s.OnDuplicate == UpdateOnly:
-		statement = s.updateStatement(c, from)
-	case s.OnDuplicate == Ignore && s.checked:
-		statement = s.insertStatement(c, from, to, "INSERT IGNORE")
-	default:
-		statement = s.insertStatement(c, from, to, "INSERT")
-	}
-	if len(statement) > s.maxStatement {
-		return errTooLarge
-	}
-	result, err := s.conn.SQL.ExecContext(ctx, statement)
-	if err != nil {
-		return err
-	}
-	if changed, err := result.RowsAffected(); err == nil && changed == 0 && s.OnDuplicate == UpdateOnly {
-		s.result.Ignored++
-		return nil
-	}
-	s.result.Rows += rows
-	return nil
-}
-
-func (s *sink) rejectFaults(c *chunk, from, to int) error {
-	for i := from; i < to && !s.checked; i++ {
+// rejectFaults saves the bad ones of the chunk's first rows, or with no rejects file returns the first.
+func (s *sink) rejectFaults(c *chunk, end int) error {
+	for i := 0; i < end && !s.checked; i++ {
 		fault := c.rows[i].fault
 		if fault == nil {
 			continue

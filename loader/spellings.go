@@ -19,7 +19,8 @@ import (
 type spellings struct {
 	ctx      context.Context
 	file     *csvFile
-	evidence []evidence // by field
+	evidence []evidence      // by field
+	plain    []literal.Plain // by field
 	ahead    *records
 	finished bool  // all evidence is in
 	err      error // ends the load
@@ -34,7 +35,21 @@ type evidence struct {
 }
 
 func newSpellings(ctx context.Context, f *csvFile) *spellings {
-	return &spellings{ctx: ctx, file: f, evidence: make([]evidence, len(f.fields))}
+	s := &spellings{ctx: ctx, file: f, evidence: make([]evidence, len(f.fields)), plain: make([]literal.Plain, len(f.fields))}
+	for i, c := range f.fields {
+		if c != nil && !c.leftOut {
+			s.plain[i] = c.Plain()
+		}
+	}
+	return s
+}
+
+// isPlain reports whether a value in field i can be sent as it is, and has nothing to add to the evidence.
+func (s *spellings) isPlain(i int, text []byte) bool {
+	known, stated := &s.evidence[i], s.file.source.Numbers
+	mayGroup := len(text) > 4 && text[len(text)-4] == '.'
+	point := stated == literal.DecimalPoint || stated == literal.Any && known.reading == literal.DecimalPoint && (known.used || !mayGroup)
+	return s.plain[i].Takes(text, point)
 }
 
 func (s *spellings) close() {

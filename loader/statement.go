@@ -26,25 +26,22 @@ func (s *sink) loadStatement(c *chunk, reader string) string {
 	return statement
 }
 
-// insertStatement leaves out rows with a fault.
-func (s *sink) insertStatement(c *chunk, from, to int, verb string) string {
-	text := fmt.Appendf(s.text[:0], "%s INTO %s (%s) VALUES ", verb, s.into, joinColumns(c.columns, ", ", (*column).quoted))
-	var fields [][]byte
-	for i := from; i < to; i++ {
-		if c.rows[i].fault != nil {
-			continue
-		}
-		text, fields = append(text, '('), c.fields(fields[:0], i)
-		for j, field := range fields {
-			text = append(c.columns[j].AppendSQL(text, field), ',')
-		}
-		text = append(text[:len(text)-1], "),"...)
+// placeholder stands for a value to store. MySQL would convert a bare parameter to the column's character set
+// itself, and then not say which column it is that lacks a character.
+func (c *column) placeholder() string {
+	if c.narrow {
+		return "CONVERT(? USING utf8mb4)"
 	}
-	if text = text[:len(text)-1]; s.OnDuplicate == Update {
-		text = append(text, s.upsertClause(c.columns)...)
+	return "?"
+}
+
+func (s *sink) insertStatement(columns []*column, verb string, rows int) string {
+	row := ",(" + joinColumns(columns, ",", (*column).placeholder) + ")"
+	statement := fmt.Sprintf("%s INTO %s (%s) VALUES %s", verb, s.into, joinColumns(columns, ", ", (*column).quoted), strings.Repeat(row, rows)[1:])
+	if s.OnDuplicate == Update {
+		statement += s.upsertClause(columns)
 	}
-	s.text = text
-	return string(text)
+	return statement
 }
 
 // upsertClause updates only the row that has the same key. The server would also take one that collides
@@ -61,14 +58,14 @@ func (s *sink) upsertClause(columns []*column) string {
 	return clause
 }
 
-func (s *sink) updateStatement(c *chunk, i int) string {
+// updateStatement takes the values to set and then those of the key, each in the order of columns.
+func (s *sink) updateStatement(columns []*column) string {
 	var set, where []string
-	for j, field := range c.fields(nil, i) {
-		term := c.columns[j].quoted() + " = " + string(c.columns[j].AppendSQL(nil, field))
-		if slices.Contains(s.updateKey, c.columns[j]) {
-			where = append(where, term)
+	for _, c := range columns {
+		if slices.Contains(s.updateKey, c) {
+			where = append(where, c.quoted()+" = ?")
 		} else {
-			set = append(set, term)
+			set = append(set, c.quoted()+" = "+c.placeholder())
 		}
 	}
 	return fmt.Sprintf("UPDATE %s SET %s WHERE %s", s.into, strings.Join(set, ", "), strings.Join(where, " AND "))

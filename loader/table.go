@@ -25,6 +25,7 @@ type table struct {
 
 type column struct {
 	literal.Column
+	narrow        bool // its character set may lack characters
 	autoIncrement bool
 	leftOut       bool // a file's values for it are not stored: it is generated, or not a column of the table
 	invisible     bool
@@ -117,7 +118,8 @@ func describe(ctx context.Context, conn *mysqldb.Conn, name string) (*table, err
 	t.transactional = transactions.String == "YES"
 
 	if err := each(ctx, conn, t.scanColumn, `SELECT column_name, data_type, column_type, is_nullable = 'NO', column_default IS NULL, extra,
-		COALESCE(numeric_precision, 0), COALESCE(numeric_scale, datetime_precision, -1), COALESCE(character_maximum_length, 0)
+		COALESCE(numeric_precision, 0), COALESCE(numeric_scale, datetime_precision, -1), COALESCE(character_maximum_length, 0),
+		COALESCE(character_set_name <> 'utf8mb4', FALSE)
 		FROM information_schema.columns`+thisTable+" ORDER BY ordinal_position", name); err != nil {
 		return nil, err
 	}
@@ -137,7 +139,7 @@ func (t *table) scanColumn(rows *sql.Rows) error {
 	c := &column{}
 	var dataType, extra string
 	var noDefault bool
-	if err := rows.Scan(&c.Name, &dataType, &c.Declared, &c.NotNull, &noDefault, &extra, &c.Precision, &c.Scale, &c.Length); err != nil {
+	if err := rows.Scan(&c.Name, &dataType, &c.Declared, &c.NotNull, &noDefault, &extra, &c.Precision, &c.Scale, &c.Length, &c.narrow); err != nil {
 		return err
 	}
 	switch c.Type = schema.SQLType(dataType); {

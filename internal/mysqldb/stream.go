@@ -26,7 +26,7 @@ type Rows struct {
 // Describe returns the columns of a query without running it. The server checks the grants too.
 func (c *Conn) Describe(ctx context.Context, query string) (fields []Field, err error) {
 	err = c.onWire(ctx, func(w *wire) error {
-		id, prepared, err := w.prepare(query)
+		id, prepared, err := w.prepareQuery(query)
 		if fields = prepared; err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (c *Conn) Stream(ctx context.Context, query string, read func(*Rows) error)
 		if err := w.widenSendBuffer(c.MaxPacket); err != nil {
 			return err
 		}
-		id, fields, err := w.prepare(query)
+		id, fields, err := w.prepareQuery(query)
 		if err != nil {
 			return err
 		}
@@ -99,34 +99,56 @@ func (w *wire) widenSendBuffer(maxPacket int) error {
 	return err
 }
 
-func (w *wire) prepare(query string) (id uint32, fields []Field, err error) {
-	if err := w.send(append([]byte{commandPrepare}, query...)); err != nil {
-		return 0, nil, err
+// statement is what the server says of one that it has prepared.
+type statement struct {
+	id         uint32
+	parameters int
+	fields     []Field
+}
+
+func (w *wire) prepare(text string) (s statement, err error) {
+	if err := w.send([]byte{commandPrepare}, []byte(text)); err != nil {
+		return s, err
 	}
 	p, err := w.reply()
 	if err != nil {
-		return 0, nil, err
+		return s, err
 	}
 	if len(p) < 9 || p[0] != 0x00 {
-		return 0, nil, errMalformed
+		return s, errMalformed
 	}
-	id, columns := binary.LittleEndian.Uint32(p[1:]), int(binary.LittleEndian.Uint16(p[5:]))
-	if parameters := binary.LittleEndian.Uint16(p[7:]); parameters > 0 {
-		return 0, nil, errors.New("the SQL holds a ? that nothing fills")
+	s.id, s.parameters = binary.LittleEndian.Uint32(p[1:]), int(binary.LittleEndian.Uint16(p[7:]))
+	columns := int(binary.LittleEndian.Uint16(p[5:]))
+	if s.parameters > 0 {
+		_, err = w.fields(s.parameters)
 	}
-	if columns == 0 {
-		return 0, nil, errors.New("the statement returns no rows; it must be a SELECT")
+	if columns > 0 && err == nil {
+		s.fields, err = w.fields(columns)
 	}
-	fields, err = w.fields(columns)
 	w.busy = w.busy && err != nil
-	return id, fields, err
+	return s, err
+}
+
+func (w *wire) prepareQuery(query string) (id uint32, fields []Field, err error) {
+	s, err := w.prepare(query)
+	switch {
+	case err != nil:
+	case s.parameters > 0:
+		err = errors.New("the SQL holds a ? that nothing fills")
+	case len(s.fields) == 0:
+		err = errors.New("the statement returns no rows; it must be a SELECT")
+	}
+	return s.id, s.fields, err
+}
+
+func executeCommand(id uint32) []byte {
+	const noCursor, iterations = 0, 1
+	return binary.LittleEndian.AppendUint32(append(binary.LittleEndian.AppendUint32([]byte{commandExecute}, id), noCursor), iterations)
 }
 
 // execute returns the result's columns, which may differ from the prepared ones.
 func (w *wire) execute(id uint32, prepared []Field) ([]Field, error) {
-	const noCursor, iterations = 0, 1
-	command := append(binary.LittleEndian.AppendUint32([]byte{commandExecute}, id), noCursor)
-	if err := w.send(binary.LittleEndian.AppendUint32(command, iterations)); err != nil {
+	if err := w.send(executeCommand(id)); err != nil {
 		return nil, err
 	}
 	p, err := w.reply()

@@ -3,6 +3,7 @@ package mysqldb
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
 	"database/sql"
 	"encoding/binary"
 	"errors"
@@ -144,6 +145,25 @@ func TestRowsOfSixteenMegabytesAndMore(t *testing.T) {
 		rows, err := c.decode(t.Context(), fmt.Sprintf("SELECT REPEAT('x', n) FROM (SELECT %d AS n UNION ALL SELECT 1) AS sizes", size))
 		if check(t, err); len(rows) != 2 || rows[0][0].String != strings.Repeat("x", size) || rows[1][0].String != "x" {
 			t.Errorf("a value of %d bytes came back wrong", size)
+		}
+	}
+}
+
+func TestParametersOfSixteenMegabytesAndMore(t *testing.T) {
+	d := testdb.Private(t, "--max-allowed-packet=64M").NewDatabase(t)
+	c := connect(t, d, "")
+	s, err := c.Prepare(t.Context(), "SET @sum = MD5(?)")
+	check(t, err)
+	const overhead = 10 + 4 + 9 // the command, the parameter's description and its length
+	for _, size := range []int{250, 251, maxPayload - overhead - 1, maxPayload - overhead, 2*maxPayload + 1} {
+		value := bytes.Repeat([]byte("0123456"), size/7+1)[:size]
+		var p Parameters
+		p.Binary(value)
+		_, err := s.Exec(t.Context(), &p)
+		check(t, err)
+		sum, err := c.Row(t.Context(), "SELECT @sum")
+		if check(t, err); sum[0] != fmt.Sprintf("%x", md5.Sum(value)) {
+			t.Errorf("a value of %d bytes arrived wrong", size)
 		}
 	}
 }

@@ -36,9 +36,10 @@ type wire struct {
 	cacheMetadata bool
 
 	buf        []byte
-	start, end int   // the unread bytes of buf
-	sequence   uint8 // of the next packet
-	busy       bool  // the server has more to send, so the driver cannot have the connection back
+	start, end int    // the unread bytes of buf
+	out        []byte // the last command
+	sequence   uint8  // of the next packet
+	busy       bool   // the server has more to send, so the driver cannot have the connection back
 	widened    bool
 }
 
@@ -90,20 +91,24 @@ func (c *Conn) onWire(ctx context.Context, use func(*wire) error) error {
 	return err
 }
 
-// send starts a command.
-func (w *wire) send(payload []byte) error {
+// send starts a command, whose payload is the parts together.
+func (w *wire) send(parts ...[]byte) error {
 	w.busy, w.sequence = true, 0
 	if w.timeout > 0 {
 		_ = w.conn.SetWriteDeadline(time.Now().Add(w.timeout)) // the write reports a broken connection
 	}
-	for {
-		n := min(len(payload), maxPayload)
-		packet := binary.LittleEndian.AppendUint32(make([]byte, 0, headerSize+n), uint32(n)|uint32(w.sequence)<<24)
-		if _, err := w.conn.Write(append(packet, payload[:n]...)); err != nil {
+	w.out = append(w.out[:0], make([]byte, headerSize)...)
+	for _, part := range parts {
+		w.out = append(w.out, part...)
+	}
+	// The header of each further packet overwrites the end of the one that has been sent.
+	for rest := w.out; ; rest = rest[maxPayload:] {
+		n := min(len(rest)-headerSize, maxPayload)
+		binary.LittleEndian.PutUint32(rest, uint32(n)|uint32(w.sequence)<<24)
+		if _, err := w.conn.Write(rest[:headerSize+n]); err != nil {
 			return fmt.Errorf("%w: %w", ErrLost, err)
 		}
-		w.sequence++
-		if payload = payload[n:]; n < maxPayload {
+		if w.sequence++; n < maxPayload {
 			return nil
 		}
 	}

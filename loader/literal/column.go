@@ -1,6 +1,6 @@
 // Package literal checks text against a MySQL column, and rewrites it in the one spelling that the server takes exactly.
 //
-// Its output is a field of LOAD DATA's default format, with bytes in hexadecimal. AppendSQL turns that into SQL.
+// Its output is a field of LOAD DATA's default format, with bytes in hexadecimal.
 package literal
 
 import (
@@ -107,8 +107,8 @@ func (c *Column) checkText(text []byte) error {
 	return nil
 }
 
-// escapes holds the letter that follows a backslash, which is the same in LOAD DATA and in a string literal.
-var escapes = [256]byte{0: '0', '\t': 't', '\n': 'n', '\\': '\\', '\'': '\''}
+// escapes holds the letter that follows a backslash.
+var escapes = [256]byte{0: '0', '\t': 't', '\n': 'n', '\\': '\\'}
 
 func appendEscaped(dst, text []byte) []byte {
 	start := 0
@@ -121,23 +121,20 @@ func appendEscaped(dst, text []byte) []byte {
 	return append(dst, text[start:]...)
 }
 
-// AppendSQL appends a field that Append wrote, or Null, as an SQL literal for a session that allows backslash escapes.
-func (c *Column) AppendSQL(dst, field []byte) []byte {
-	switch {
-	case string(field) == Null:
-		return append(dst, "NULL"...)
-	case c.IsHex():
-		dst = append(dst, 'x')
-	case c.IsNumber() && !c.isFloat():
-		return append(dst, field...) // compared with a string, a long number would be rounded
+// AppendUnescaped appends the text of a field that Append wrote.
+func AppendUnescaped(dst, field []byte) []byte {
+	for {
+		i := bytes.IndexByte(field, '\\')
+		if i < 0 {
+			return append(dst, field...)
+		}
+		escaped := field[i+1]
+		if b := bytes.IndexByte(escapes[:], escaped); b >= 0 {
+			escaped = byte(b)
+		}
+		dst, field = append(append(dst, field[:i]...), escaped), field[i+2:]
 	}
-	return append(append(append(dst, '\''), field...), '\'')
 }
-
-var unescaper = strings.NewReplacer(`\0`, "\x00", `\t`, "\t", `\n`, "\n", `\\`, `\`, `\'`, `'`)
-
-// Unescape returns the text of a field that Append wrote.
-func Unescape(field []byte) []byte { return []byte(unescaper.Replace(string(field))) }
 
 // trim removes blanks, without the cost of decoding when there are plainly none.
 func trim(text []byte) []byte {

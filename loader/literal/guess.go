@@ -64,7 +64,7 @@ func (g *Guess) addDate(text []byte, reading Reading) bool {
 	var err error
 	g.scratch, err = anyDateTime.appendDate(g.scratch[:0], text, Spelling{Reading: reading, ShortYears: g.Dates != Any})
 	// Eight digits may be a code, a zone would be lost, and servers differ on zero parts.
-	if err != nil || len(bytes.Trim(text, "0123456789")) == 0 || !anyDateTime.isStandard(g.scratch[:10]) || hasZone(text) {
+	if err != nil || len(bytes.Trim(text, "0123456789")) == 0 || !isStandardDate(g.scratch[:10]) || hasZone(text) {
 		return false
 	}
 	g.hasTime = g.hasTime || bytes.ContainsRune(text, ':')

@@ -2,6 +2,8 @@ package literal
 
 import (
 	"bytes"
+	"math/big"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/sqimport/sqimport/schema"
@@ -85,6 +87,41 @@ func TestClue(t *testing.T) {
 			if got := (&Column{Type: kind}).Clue([]byte(text)); got != want {
 				t.Errorf("%q: got reading %d, want %d", text, got, want)
 			}
+		}
+	}
+}
+
+// A plain value skips Append, so Append must take it, and read it as the server will.
+func TestPlainValuesNeedNoChecks(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"0", "1", "9", "12", "99", "128", "255", "2147483648", "-", ".", ",", " ", "é", "\xe9", "\\", "\t", "2024-02-2", "2023-02-2", " 23:59:5", " 24:00:0"}
+	for _, c := range []Column{
+		{Type: schema.SQLTinyInt}, {Type: schema.SQLMediumInt, Unsigned: true}, {Type: schema.SQLInt}, {Type: schema.SQLBigInt}, {Type: schema.SQLDouble},
+		{Type: schema.SQLDecimal, Precision: 5, Scale: 2}, {Type: schema.SQLDate}, {Type: schema.SQLDateTime}, {Type: schema.SQLVarchar, Length: 4},
+	} {
+		plain, taken := c.Plain(), 0
+		for range 20_000 {
+			var text []byte
+			for range random.IntN(6) {
+				text = append(text, pieces[random.IntN(len(pieces))]...)
+			}
+			if !plain.Takes(text, true) {
+				continue
+			}
+			taken++
+			field, err := c.Append(nil, text, Spelling{})
+			same := bytes.Equal(field, text)
+			if err == nil && c.IsNumber() {
+				written, _ := new(big.Rat).SetString(string(text))
+				checked, _ := new(big.Rat).SetString(string(field))
+				same = written.Cmp(checked) == 0
+			}
+			if err != nil || !same {
+				t.Fatalf("%q is plain as %s, but is checked into %q, %v", text, c.Type, field, err)
+			}
+		}
+		if taken == 0 {
+			t.Errorf("no value was plain as %s", c.Type)
 		}
 	}
 }

@@ -149,7 +149,7 @@ func (c *cursor) offset() (micros int64, present bool) {
 
 func (c *Column) appendDate(dst, text []byte, how Spelling) ([]byte, error) {
 	text = trim(text)
-	if c.isStandard(text) {
+	if isStandardDate(text) && (c.Type != schema.SQLDate || len(text) == len(time.DateOnly)) {
 		return append(dst, text...), nil
 	}
 	d, rest, ok := parseDate(text)
@@ -188,19 +188,25 @@ func (c *Column) appendDate(dst, text []byte, how Spelling) ([]byte, error) {
 	return value.AppendTimestamp(dst, value.Days(year, month, day)*value.MicrosPerDay+inDay-offset), nil
 }
 
-// isStandard reports whether text is a valid date, or date and whole time, as MySQL writes them.
-func (c *Column) isStandard(text []byte) bool {
-	const shape = "0000-00-00 00:00:00"
-	if len(text) != 10 && (len(text) != len(shape) || c.Type == schema.SQLDate) {
+// isStandardDate reports whether text is a valid date, or date and whole time, as MySQL writes them.
+func isStandardDate(text []byte) bool {
+	if len(text) != len(time.DateOnly) && len(text) != len(time.DateTime) || text[4] != '-' || text[7] != '-' {
 		return false
 	}
-	for i, b := range text {
-		if b != shape[i] && (shape[i] != '0' || !isDigit(b)) {
-			return false
-		}
+	century, year, month, day := pair(text[0:]), pair(text[2:]), pair(text[5:]), pair(text[8:])
+	if max(century, year) > 99 || !value.ValidDate(100*century+year, month, day) {
+		return false
 	}
-	return value.ValidDate(atoi(text[:4]), atoi(text[5:7]), atoi(text[8:10])) &&
-		(len(text) == 10 || atoi(text[11:13]) < 24 && text[14] < '6' && text[17] < '6')
+	return len(text) == len(time.DateOnly) ||
+		text[10] == ' ' && text[13] == ':' && text[16] == ':' && pair(text[11:]) < 24 && pair(text[14:]) < 60 && pair(text[17:]) < 60
+}
+
+// pair returns the value of two digits, or 100 if text does not start with two.
+func pair(text []byte) int {
+	if !isDigit(text[1]) || !isDigit(text[0]) {
+		return 100
+	}
+	return int(text[0]-'0')*10 + int(text[1]-'0')
 }
 
 func (c *Column) appendTime(dst, text []byte) ([]byte, error) {
