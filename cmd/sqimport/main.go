@@ -91,6 +91,7 @@ func interruptible() context.Context {
 // main runs a command line and returns its exit code: 0 or 1, as in Sqoop, and 128 + n after signal n.
 func (c *console) main(ctx context.Context, argv []string) int {
 	c.fs = remote.New(&remote.Settings{})
+	c.fs.Heed(ctx)
 	err := c.run(ctx, c.commands(), c.resolveLink(argv))
 	if err == nil {
 		return 0

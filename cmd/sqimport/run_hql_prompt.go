@@ -49,8 +49,9 @@ func (c *console) runPrompt(ctx context.Context, session *hql.Session, in, out *
 		}
 		history.keep(script)
 		running, stop := signal.NotifyContext(ctx, os.Interrupt)
+		c.fs.Heed(running)
 		err = session.Run(running, "prompt", script)
-		if running.Err() != nil && err != nil {
+		if c.fs.Heed(ctx); running.Err() != nil && err != nil {
 			err = errors.New("\ncancelled")
 		}
 		if stop(); err != nil {

@@ -37,6 +37,7 @@ func TestStores(t *testing.T) {
 					test(lake{newSite(t, ""), remote.New(&remote.Settings{}), storage.Join(store.Root, strings.ReplaceAll(t.Name(), "/", "-"))})
 				})
 			}
+			run(t, "files", lake.files)
 			run(t, "imports", lake.imports)
 			run(t, "scripts", lake.scripts)
 			run(t, "kills", lake.kills)
@@ -79,6 +80,30 @@ func (l lake) query(script, want string) {
 	l.t.Helper()
 	if got := l.ok("run-hql --warehouse-dir "+l.root+"/wh -e", script).stdout; got != want {
 		l.t.Fatalf("%s\n got %q\nwant %q", script, got, want)
+	}
+}
+
+// files tries what clients and servers spell differently: odd names, and empty files and ranges.
+func (l lake) files() {
+	names := []string{"k=a%2Fb", "k=a+b c", "k=é😀", "k=#?&=;'\"<>", "k=[x]{y}*~^`|", "k=a.", "k=__0x25__"}
+	for _, name := range names {
+		from := l.put("from/"+name+"/f", name)
+		to := storage.Join(l.root, "to", name)
+		if err := errors.Join(l.fs.MkdirAll(storage.Dir(to)), l.fs.Rename(from, to)); err != nil {
+			l.t.Fatal(err)
+		}
+		if got, err := storage.ReadText(l.fs, to); got != name || err != nil {
+			l.t.Errorf("%s holds %q: %v", to, got, err)
+		}
+	}
+	if slices.Sort(names); !slices.Equal(l.names("to"), names) {
+		l.t.Errorf("listed %q", l.names("to"))
+	}
+	if got, err := storage.ReadText(l.fs, l.put("empty", "")); got != "" || err != nil {
+		l.t.Errorf("an empty file holds %q: %v", got, err)
+	}
+	if err := l.fs.RemoveAll(l.root); err != nil || l.names("") != nil {
+		l.t.Errorf("left %q: %v", l.names(""), err)
 	}
 }
 

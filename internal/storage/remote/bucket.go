@@ -6,54 +6,65 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"gocloud.dev/blob"
-	"gocloud.dev/gcerrors"
+	"github.com/sqimport/sqimport/internal/storage"
 )
 
-// Each client retries throttling and passing errors itself, with these limits.
+// objects is the client of one bucket or container. Only we write our keys, so every request is safe to repeat.
+type objects interface {
+	// get returns length bytes from offset, or all the rest if length is -1, and what the object is now.
+	get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, entry, error)
+	head(ctx context.Context, key string) (entry, error)
+	// page returns some entries, named by their whole keys, and the token of the next page if there is one.
+	page(ctx context.Context, q query) (entries []entry, next string, err error)
+	// put writes an object in one request, and begin starts one that is larger than a chunk. The store checks the bytes of both.
+	put(ctx context.Context, key string, data []byte) error
+	begin(ctx context.Context, key string) (chunked, error)
+	copy(ctx context.Context, from, to string, size int64) error
+	delete(ctx context.Context, key string) error
+	// status returns the HTTP status in an error of this client, or 0.
+	status(err error) int
+}
+
+// query asks for a page of the keys with a prefix. With a delimiter, each directory is one entry that ends in it.
+type query struct {
+	prefix, delimiter, token string
+	most                     int32
+}
+
+// Each client retries throttling and passing errors, with these limits.
 const (
 	attempts     = 8
 	firstBackoff = 50 * time.Millisecond
 	maxBackoff   = 3 * time.Second
 )
 
+// backoff returns the wait after an attempt, counted from 1.
+func backoff(attempt int) time.Duration {
+	most := min(firstBackoff<<min(attempt, attempts), maxBackoff)
+	return most/2 + rand.N(most/2)
+}
+
 const (
-	// chunkSize is how much of an upload is held at once. Azure takes 50,000 chunks, so a part may reach 200 GB.
-	chunkSize = 4 << 20
-	// smallFile is the size up to which a file goes in one request, without a chunk's memory.
-	smallFile = 256 << 10
-	// maxCopy is the most that S3 copies in one request.
-	maxCopy = 5 << 30
+	contentType = "application/octet-stream"
+	pageSize    = 1000
+	// Other tools mark a directory with an empty object: NAME/, NAME itself, or NAME and folderSuffix.
+	folderSuffix = "_$folder$"
 )
 
 // bucket is an object store. A directory there is a prefix of some key.
 type bucket struct {
-	*blob.Bucket
-	// put writes a small file, and begin starts a large one.
-	begin   func(key string) (io.WriteCloser, error)
-	put     func(key string, data []byte) error
-	copying *blob.CopyOptions
-	// denied says how to give the store credentials.
-	denied string
-}
-
-// A request runs to its end: cleaning up and completing a commit both outlive a cancelled command.
-var background = context.Background()
-
-const contentType = "application/octet-stream"
-
-func newBucket(b *blob.Bucket, denied string) *bucket {
-	return &bucket{Bucket: b, denied: denied, put: func(key string, data []byte) error {
-		return b.WriteAll(background, key, data, &blob.WriterOptions{ContentType: contentType, BufferSize: smallFile})
-	}, begin: func(key string) (io.WriteCloser, error) {
-		return b.NewWriter(background, key, &blob.WriterOptions{ContentType: contentType, BufferSize: chunkSize, MaxConcurrency: 1})
-	}}
+	objects  objects
+	patience *patience
+	// login says how to give the store credentials.
+	login string
 }
 
 // storeError is a client's error, on one line.
@@ -68,159 +79,145 @@ func (e storeError) Is(target error) bool { return target == fs.ErrPermission &&
 
 func (e storeError) Error() string {
 	const most = 400
-	text := strings.Join(strings.Fields(e.cause.Error()), " ")
-	if _, rest, ok := strings.Cut(text, "(code="); ok { // gocloud's prefix repeats the key
-		_, text, _ = strings.Cut(rest, "): ")
+	text := e.cause.Error()
+	if failed, ok := errors.AsType[*url.Error](e.cause); ok { // a query can hold a signature
+		if _, secret, ok := strings.Cut(failed.URL, "?"); ok {
+			text = strings.ReplaceAll(text, "?"+secret, "")
+		}
 	}
-	return fmt.Sprintf("%.*s%s", most, text, e.hint)
-}
-
-// explain maps a client's error. Where no key is looked up, only the bucket can be what is missing.
-func (b *bucket) explain(err error, lookup bool) error {
-	switch code := gcerrors.Code(err); {
-	case err == nil:
-		return nil
-	case code == gcerrors.NotFound && lookup:
-		return fs.ErrNotExist
-	case code == gcerrors.NotFound:
-		return errNoBucket
-	case code == gcerrors.PermissionDenied || deniedWords.MatchString(err.Error()):
-		return storeError{err, "; " + b.denied}
-	}
-	return storeError{cause: err}
+	return fmt.Sprintf("%.*s%s", most, strings.Join(strings.Fields(text), " "), e.hint)
 }
 
 var errNoBucket = errors.New("there is no such bucket or container; create it, or check the path")
 
-var deniedWords = regexp.MustCompile(`(?i)credential|forbidden|denied|authenticat|authoriz|signature|accesskey`)
+// request runs a request of so many bytes. Missing is what it means if the store finds nothing.
+func (b *bucket) request(size int64, missing error, do func(context.Context) error) error {
+	return b.patience.request(size, func(ctx context.Context) error {
+		err := do(ctx)
+		if err == nil || errors.Is(err, context.Canceled) {
+			return err
+		}
+		switch status, text := b.objects.status(err), strings.ToLower(err.Error()); {
+		case status == http.StatusNotFound:
+			return missing
+		case status == http.StatusRequestedRangeNotSatisfiable:
+			return errReplaced
+		case status == http.StatusUnauthorized, status == http.StatusForbidden, strings.Contains(text, "credential"):
+			return storeError{err, "; " + b.login}
+		}
+		return storeError{cause: err}
+	})
+}
+
+// byteRange returns the Range header for get, which is empty for a whole object, as an empty one has no range.
+func byteRange(offset, length int64) string {
+	switch {
+	case length >= 0:
+		return fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)
+	case offset > 0:
+		return fmt.Sprintf("bytes=%d-", offset)
+	}
+	return ""
+}
+
+// wholeSize returns an object's size from the Content-Range and Content-Length of a reply to get.
+func wholeSize(contentRange string, length int64) int64 {
+	_, total, _ := strings.Cut(contentRange, "/")
+	_, _ = fmt.Sscan(total, &length)
+	return length
+}
 
 func (b *bucket) create(key string) (io.WriteCloser, error) { return &upload{bucket: b, key: key}, nil }
 
-// upload holds back the start of a file, and streams it once that proves large.
-type upload struct {
-	bucket  *bucket
-	key     string
-	start   []byte
-	failure error // to begin the stream, after which the start alone must not appear
-	stream  io.WriteCloser
+func (b *bucket) read(key string, offset, length int64) (body io.ReadCloser, e entry, err error) {
+	err = b.request(0, fs.ErrNotExist, func(ctx context.Context) (err error) {
+		body, e, err = b.objects.get(ctx, key, offset, length)
+		return err
+	})
+	return patientReader{body, b.patience}, e, err
 }
 
-func (u *upload) Write(p []byte) (n int, err error) {
-	held := 0
-	if u.stream == nil {
-		if len(u.start)+len(p) <= smallFile {
-			u.start = append(u.start, p...)
-			return len(p), nil
-		}
-		stream, err := u.bucket.begin(u.key)
-		if err != nil {
-			u.failure = u.bucket.explain(err, false)
-			return 0, u.failure
-		}
-		u.stream, p, held = stream, append(u.start, p...), len(u.start)
-	}
-	n, err = u.stream.Write(p)
-	return max(0, n-held), u.bucket.explain(err, false)
-}
-
-func (u *upload) Close() error {
-	if u.failure != nil {
-		return u.failure
-	} else if u.stream == nil {
-		return u.bucket.explain(u.bucket.put(u.key, u.start), false)
-	}
-	return u.bucket.explain(u.stream.Close(), false)
-}
-
-func (b *bucket) read(key string, offset, length int64) (io.ReadCloser, entry, error) {
-	r, err := b.NewRangeReader(background, key, offset, length, nil)
-	if err != nil {
-		return nil, entry{}, b.explain(err, true)
-	}
-	return r, entry{size: r.Size(), modified: r.ModTime()}, nil
-}
-
-func (b *bucket) stat(key string) (entry, error) {
-	e := entry{name: path.Base(key), dir: true}
+func (b *bucket) stat(key string) (e entry, err error) {
+	dir := entry{name: path.Base(key), dir: true}
 	if key == "" {
-		return e, nil
+		return dir, nil
 	}
-	a, err := b.Attributes(background, key)
-	if err = b.explain(err, true); err == nil {
-		e.size, e.modified, e.dir = a.Size, a.ModTime, a.Metadata["hdi_isfolder"] == "true" // as Azure marks a directory
-		return e, nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	err = b.request(0, fs.ErrNotExist, func(ctx context.Context) (err error) {
+		e, err = b.objects.head(ctx, key)
+		return err
+	})
+	if e.name = dir.name; !errors.Is(err, fs.ErrNotExist) {
 		return e, err
 	}
-	below, _, err := b.ListPage(background, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: key + "/"})
+	below, err := b.keys(query{prefix: key + "/", most: 1})
 	if err == nil && len(below) == 0 {
-		return e, fs.ErrNotExist
+		err = fs.ErrNotExist
 	}
-	return e, b.explain(err, false)
+	return dir, err
+}
+
+// keys returns all that a query finds or, if it asks for one entry, the first. Any page may be empty.
+func (b *bucket) keys(q query) (all []entry, err error) {
+	for {
+		err := b.request(0, errNoBucket, func(ctx context.Context) error {
+			entries, next, err := b.objects.page(ctx, q)
+			all, q.token = append(all, entries...), next
+			return err
+		})
+		if err != nil || q.token == "" || q.most == 1 && len(all) > 0 {
+			return all, err
+		}
+	}
 }
 
 func (b *bucket) list(key string, deep bool) ([]entry, error) {
-	options := &blob.ListOptions{Prefix: strings.TrimPrefix(key+"/", "/"), Delimiter: "/"}
+	q := query{prefix: strings.TrimPrefix(key+"/", "/"), delimiter: "/", most: pageSize}
 	if deep {
-		options.Delimiter = ""
+		q.delimiter = ""
+	}
+	found, err := b.keys(q)
+	if err != nil {
+		return nil, err
 	}
 	var entries []entry
 	dirs := map[string]bool{}
-	for objects := b.List(options); ; {
-		o, err := objects.Next(background)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, b.explain(err, false)
+	for _, e := range found {
+		name, slash := strings.CutSuffix(strings.TrimPrefix(e.name, q.prefix), "/")
+		// No path names a key with an empty or dotted step, and cleaning one could lead out of the directory.
+		if !fs.ValidPath(name) || name == "." || strings.HasSuffix(name, folderSuffix) {
+			continue
 		}
-		// Other tools mark a directory with an empty object: NAME/, NAME_$folder$, or NAME itself.
-		name, dir := strings.CutSuffix(strings.TrimPrefix(o.Key, options.Prefix), "/")
-		if dirs[name] = dirs[name] || dir; name != "" && !strings.HasSuffix(name, "_$folder$") {
-			entries = append(entries, entry{name: name, size: o.Size, modified: o.ModTime, dir: dir})
+		if e.name, e.dir = name, e.dir || slash; !e.dir || !dirs[name] {
+			entries, dirs[name] = append(entries, e), dirs[name] || e.dir
 		}
 	}
 	return slices.DeleteFunc(entries, func(e entry) bool { return !e.dir && e.size == 0 && dirs[e.name] }), nil
 }
 
-func (b *bucket) move(from, to string, size int64, keep bool) (err error) {
-	if size <= maxCopy {
-		err = b.explain(b.Copy(background, to, from, b.copying), true)
-	} else {
-		err = b.stream(from, to, size)
-	}
+func (b *bucket) move(from, to string, size int64, keep bool) error {
+	err := b.request(size, fs.ErrNotExist, func(ctx context.Context) error { return b.objects.copy(ctx, from, to, size) })
 	if err != nil || keep {
 		return err
 	}
 	return b.remove(from)
 }
 
-// stream copies through this process. If it fails, nothing appears.
-func (b *bucket) stream(from, to string, size int64) error {
-	r, _, err := b.read(from, 0, -1)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = r.Close() }()
-	return b.explain(b.Upload(background, to, r, &blob.WriterOptions{ContentType: contentType, BufferSize: max(minChunk, int(size/9000)), MaxConcurrency: 1}), false)
+func (b *bucket) remove(key string) error {
+	return b.request(0, nil, func(ctx context.Context) error { return b.objects.delete(ctx, key) })
 }
 
-func (b *bucket) remove(key string) error {
-	if err := b.explain(b.Delete(background, key), true); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+func (b *bucket) removeDir(key string) error {
+	return storage.InParallel([]string{key, key + "/", key + folderSuffix}, b.remove)
 }
 
 func (b *bucket) removeAll(key string) error {
-	entries, err := b.list(key, true)
+	entries, err := b.keys(query{prefix: key + "/", most: pageSize})
 	if err != nil {
 		return err
 	}
-	keys := []string{key}
+	var keys []string
 	for _, e := range entries {
-		if keys = append(keys, key+"/"+e.name); e.dir {
-			keys[len(keys)-1] += "/"
-		}
+		keys = append(keys, e.name)
 	}
-	return deepestFirst(keys, b.remove)
+	return deepestFirst(append(keys, key, key+folderSuffix), b.remove)
 }

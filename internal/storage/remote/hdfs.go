@@ -1,13 +1,14 @@
 package remote
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
 	"net"
 	"path"
-	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -16,21 +17,19 @@ import (
 )
 
 // cluster is HDFS.
-type cluster struct{ *hdfs.Client }
+type cluster struct {
+	*hdfs.Client
+	patience *patience
+}
 
 // openHDFS opens a name node, or a name service of Hadoop's configuration, whose name nodes the client tries in turn.
-func openHDFS(authority string, settings *Settings) (backend, error) {
-	all, err := settings.All()
-	if err != nil {
-		return nil, err
-	}
+func openHDFS(authority string, all map[string]string, p *patience) (backend, error) {
 	if strings.EqualFold(all["hadoop.security.authentication"], "kerberos") {
 		return nil, errors.New("the cluster uses Kerberos, which is not supported; import elsewhere and copy the files with hdfs dfs -put")
 	}
 	options := hdfs.ClientOptionsFromConf(all)
 	options.User, options.Addresses = hadoopUser(), nil
-	options.NamenodeDialFunc = (&net.Dialer{Timeout: 10 * time.Second}).DialContext
-	options.DatanodeDialFunc = options.NamenodeDialFunc
+	options.NamenodeDialFunc, options.DatanodeDialFunc = p.dial, p.dial
 	for node := range strings.SplitSeq(all["dfs.ha.namenodes."+authority], ",") {
 		if address := all[strings.TrimSuffix("dfs.namenode.rpc-address."+authority+"."+strings.TrimSpace(node), ".")]; address != "" {
 			options.Addresses = append(options.Addresses, address)
@@ -42,35 +41,42 @@ func openHDFS(authority string, settings *Settings) (backend, error) {
 	if options.Addresses == nil {
 		options.Addresses = []string{authority}
 	}
-	client, err := hdfs.NewClient(options)
-	if err != nil {
-		return nil, err
-	}
-	return cluster{client}, nil
+	c := cluster{patience: p}
+	err := p.request(0, func(context.Context) (err error) {
+		c.Client, err = hdfs.NewClient(options)
+		return err
+	})
+	return c, err
 }
 
-var passingFailure = regexp.MustCompile(`no available namenodes|RetriableException|SafeModeException`)
+// passing reports whether an error is a lost connection or a failover.
+func passing(err error) bool {
+	if err == nil || errors.Is(err, hdfs.ErrWritePipelineFailed) { // that one lasts
+		return false
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, hdfs.ErrReplicating) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		slices.ContainsFunc([]string{"no available namenodes", "RetriableException", "SafeModeException"},
+			func(words string) bool { return strings.Contains(err.Error(), words) })
+}
 
 // failoverTime is how long an operation waits for a name node to be active.
 const failoverTime = 30 * time.Second
 
-// persist repeats an operation through a lost connection or a failover.
-func persist(do func() error) error {
-	for wait, start := firstBackoff/10, time.Now(); ; wait = min(2*wait, maxBackoff/3) {
-		err := do()
-		_, network := errors.AsType[*net.OpError](err)
-		passing := network || errors.Is(err, hdfs.ErrReplicating) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-			err != nil && passingFailure.MatchString(err.Error())
-		if !passing || time.Since(start) > failoverTime {
-			return err
+// persist repeats an operation while its failure is a passing one.
+func (c cluster) persist(do func() error) error {
+	return c.patience.request(0, func(ctx context.Context) error {
+		for wait, start := firstBackoff/10, time.Now(); ; wait = min(2*wait, maxBackoff/3) {
+			if err := do(); !passing(err) || time.Since(start) > failoverTime || pause(ctx, wait) != nil {
+				return err
+			}
 		}
-		time.Sleep(wait)
-	}
+	})
 }
 
 // inDir runs an operation that needs the directory of a key, and makes that only if it proves missing.
 func (c cluster) inDir(key string, do func() error) error {
-	return persist(func() error {
+	return c.persist(func() error {
 		if err := do(); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -95,10 +101,38 @@ type hdfsWriter struct {
 	*hdfs.FileWriter
 	cluster        cluster
 	key, temporary string
+	begun          bool
+}
+
+// Write repeats the request for the file's first block. For a later one the library forgets what it must send again.
+func (w *hdfsWriter) Write(p []byte) (n int, err error) {
+	if w.begun {
+		return w.cluster.patience.transfer(w.FileWriter.Write, p)
+	}
+	if err := w.cluster.persist(func() error {
+		_, err := w.FileWriter.Write(nil)
+		return err
+	}); err != nil {
+		return 0, err
+	}
+	w.begun = true
+	return w.Write(p)
 }
 
 func (w *hdfsWriter) Close() error {
-	if err := persist(w.FileWriter.Close); err != nil {
+	// Only the library's first Close names the last block, without which the name node never completes
+	// the file. So if that request may have been lost, a copy of the writer as it is now sends it again.
+	before, unsure := *w.FileWriter, false
+	err := w.cluster.persist(func() error {
+		err := w.FileWriter.Close()
+		if !errors.Is(err, hdfs.ErrReplicating) {
+			unsure = true
+		} else if again := before; unsure && again.Close() == nil {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	return w.cluster.move(w.temporary, w.key, 0, false)
@@ -106,7 +140,7 @@ func (w *hdfsWriter) Close() error {
 
 func (c cluster) read(key string, offset, _ int64) (io.ReadCloser, entry, error) {
 	var r *hdfs.FileReader
-	err := persist(func() (err error) {
+	err := c.persist(func() (err error) {
 		if r, err = c.Open("/" + key); err == nil && offset <= r.Stat().Size() {
 			_, err = r.Seek(offset, io.SeekStart)
 		}
@@ -115,7 +149,7 @@ func (c cluster) read(key string, offset, _ int64) (io.ReadCloser, entry, error)
 	if err != nil {
 		return nil, entry{}, err
 	}
-	return r, entryOf(r.Stat()), nil
+	return patientReader{r, c.patience}, entryOf(r.Stat()), nil
 }
 
 func entryOf(info fs.FileInfo) entry {
@@ -123,7 +157,7 @@ func entryOf(info fs.FileInfo) entry {
 }
 
 func (c cluster) stat(key string) (e entry, err error) {
-	err = persist(func() error {
+	err = c.persist(func() error {
 		info, err := c.Stat("/" + key)
 		if err == nil {
 			e = entryOf(info)
@@ -135,7 +169,7 @@ func (c cluster) stat(key string) (e entry, err error) {
 
 func (c cluster) list(key string, deep bool) (entries []entry, err error) {
 	var infos []fs.FileInfo
-	err = persist(func() (err error) {
+	err = c.persist(func() (err error) {
 		infos, err = c.ReadDir("/" + key)
 		return err
 	})
@@ -170,13 +204,15 @@ func (c cluster) move(from, to string, _ int64, _ bool) error {
 }
 
 func (c cluster) remove(key string) error {
-	err := persist(func() error { return c.Remove("/" + key) })
+	err := c.persist(func() error { return c.Remove("/" + key) })
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTEMPTY) {
 		return nil
 	}
 	return err
 }
 
+func (c cluster) removeDir(key string) error { return c.remove(key) }
+
 func (c cluster) removeAll(key string) error {
-	return persist(func() error { return c.RemoveAll("/" + key) })
+	return c.persist(func() error { return c.RemoveAll("/" + key) })
 }

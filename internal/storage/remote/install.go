@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/sqimport/sqimport/internal/storage"
 )
 
@@ -23,8 +21,6 @@ const (
 	planName    = ".sqimport.plan"
 	// keepName holds up a directory that would otherwise be empty.
 	keepName = ".keep"
-	// requests is how many files are handled at once.
-	requests = 16
 )
 
 // plan is how a staged directory becomes its target. Its names are relative to both.
@@ -32,7 +28,7 @@ type plan struct {
 	ID     string           `json:"id"`
 	Target string           `json:"target"` // from the staged directory
 	Add    map[string]int64 `json:"add"`    // with sizes
-	Delete []string         `json:"delete"`
+	Delete []string         `json:"delete"` // a directory's ends in a slash
 	Remove bool             `json:"remove,omitempty"`
 }
 
@@ -78,8 +74,8 @@ func (f *FS) Seal(staged, target string, remove bool) error {
 		p.Add[name], stays[name] = 0, true
 	}
 	err := errors.Join(
-		each(foreign, func(name string) error { return f.copy(storage.Join(staged, name), storage.Join(staged, name)) }),
-		each(empty, func(name string) error { return storage.WriteFile(f, storage.Join(staged, name), nil) }))
+		storage.InParallel(foreign, func(name string) error { return f.copy(storage.Join(staged, name), storage.Join(staged, name)) }),
+		storage.InParallel(empty, func(name string) error { return storage.WriteFile(f, storage.Join(staged, name), nil) }))
 	if err != nil {
 		return err
 	}
@@ -87,8 +83,10 @@ func (f *FS) Seal(staged, target string, remove bool) error {
 	if err != nil {
 		return err
 	}
-	old.walk("", func(name string, _ *node) {
-		if !stays[name] {
+	old.walk("", func(name string, n *node) {
+		if !stays[name] && n.dir {
+			p.Delete = append(p.Delete, name+"/")
+		} else if !stays[name] {
 			p.Delete = append(p.Delete, name)
 		}
 	})
@@ -136,7 +134,7 @@ func (f *FS) install(staged string, onlyBegun bool) error {
 	}
 	if p.Remove {
 		err = f.Remove(versionPath)
-		_ = f.Remove(target) // it stays if another engine has added a file
+		_ = f.change("remove", target, backend.removeDir) // it stays if another engine has added a file
 	} else {
 		err = storage.WriteFile(f, versionPath, []byte(p.ID))
 	}
@@ -169,16 +167,22 @@ func (f *FS) replaceFiles(staged, target string, p plan) error {
 			return err
 		})
 	}
-	if err := each(data, add); err != nil {
+	if err := storage.InParallel(data, add); err != nil {
 		return err
 	}
-	if err := deepestFirst(p.Delete, func(name string) error { return f.Remove(storage.Join(target, name)) }); err != nil {
+	remove := func(name string) error {
+		if strings.HasSuffix(name, "/") {
+			return f.change("remove", storage.Join(target, name), backend.removeDir)
+		}
+		return f.Remove(storage.Join(target, name))
+	}
+	if err := deepestFirst(p.Delete, remove); err != nil {
 		return err
 	}
-	return each(describing, add)
+	return storage.InParallel(describing, add)
 }
 
-// deepestFirst is each, but finishes with a directory's entries before the directory.
+// deepestFirst is storage.InParallel, but finishes with a directory's entries before the directory.
 func deepestFirst(names []string, do func(string) error) error {
 	levels := map[int][]string{}
 	for _, name := range names {
@@ -186,20 +190,11 @@ func deepestFirst(names []string, do func(string) error) error {
 		levels[depth] = append(levels[depth], name)
 	}
 	for _, depth := range slices.Backward(slices.Sorted(maps.Keys(levels))) {
-		if err := each(levels[depth], do); err != nil {
+		if err := storage.InParallel(levels[depth], do); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func each(names []string, do func(string) error) error {
-	var g errgroup.Group
-	g.SetLimit(requests)
-	for _, name := range names {
-		g.Go(func() error { return do(name) })
-	}
-	return g.Wait()
 }
 
 // version returns what a directory's version file holds, or "".
@@ -259,7 +254,7 @@ func (f *FS) Pin(dir string) (string, io.Closer, error) {
 			describing = append(describing, name)
 		}
 	}
-	err = each(describing, func(name string) (err error) {
+	err = storage.InParallel(describing, func(name string) (err error) {
 		n := root.children[name]
 		n.data, err = f.readNow(n.source)
 		n.size = int64(len(n.data))

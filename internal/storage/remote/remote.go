@@ -12,6 +12,7 @@ package remote
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -41,6 +42,8 @@ type backend interface {
 	move(from, to string, size int64, keep bool) error
 	// remove deletes a file or an empty directory, and succeeds if there is none.
 	remove(key string) error
+	// removeDir is remove for a directory, which another tool may have marked in its own way.
+	removeDir(key string) error
 	removeAll(key string) error
 }
 
@@ -48,22 +51,28 @@ type backend interface {
 type FS struct {
 	storage.Local
 	settings *Settings
+	patience *patience
 
-	mu       sync.Mutex
-	backends map[string]func() (backend, error)
-	trees    map[string]*node
-	leases   map[*lease]bool
+	opening  sync.Mutex
+	backends map[string]backend
+
+	mu     sync.Mutex
+	trees  map[string]*node
+	leases map[*lease]bool
 }
 
 // New returns a file system with these Hadoop settings.
 func New(settings *Settings) *FS {
-	return &FS{settings: settings, backends: map[string]func() (backend, error){}, trees: map[string]*node{}, leases: map[*lease]bool{}}
+	return &FS{settings: settings, patience: newPatience(), backends: map[string]backend{}, trees: map[string]*node{}, leases: map[*lease]bool{}}
 }
 
 // Settings returns the settings, which count for a store until its first use.
 func (f *FS) Settings() *Settings { return f.settings }
 
-var openers = map[string]func(authority string, s *Settings) (backend, error){
+// Heed makes the end of ctx an interrupt. Requests go on after it, but a store that is slow or failing is no longer waited for.
+func (f *FS) Heed(ctx context.Context) { f.patience.heed(ctx) }
+
+var openers = map[string]func(authority string, settings map[string]string, p *patience) (backend, error){
 	"s3": openS3, "s3a": openS3, "s3n": openS3, "gs": openGCS, "hdfs": openHDFS,
 	"abfs": openAzure, "abfss": openAzure, "wasb": openAzure, "wasbs": openAzure,
 }
@@ -110,22 +119,32 @@ func hadoopUser() string {
 	return name
 }
 
+// backend returns a store's client. One that could not be made is tried again the next time.
+func (f *FS) backend(store string) (backend, error) {
+	f.opening.Lock()
+	defer f.opening.Unlock()
+	if b := f.backends[store]; b != nil {
+		return b, nil
+	}
+	scheme, authority, _ := strings.Cut(store, "://")
+	if openers[scheme] == nil {
+		return nil, errors.ErrUnsupported
+	}
+	settings, err := f.settings.All()
+	if err != nil {
+		return nil, err
+	}
+	b, err := openers[scheme](authority, settings, f.patience)
+	if err == nil {
+		f.backends[store] = b
+	}
+	return b, err
+}
+
 // on runs an operation on a path's backend, and names the path in its error.
 func (f *FS) on(op, path string, run func(b backend, key string) error) error {
 	store, within := storage.Split(path)
-	scheme, authority, _ := strings.Cut(store, "://")
-	f.mu.Lock()
-	if f.backends[store] == nil {
-		f.backends[store] = sync.OnceValues(func() (backend, error) {
-			if openers[scheme] == nil {
-				return nil, errors.ErrUnsupported
-			}
-			return openers[scheme](authority, f.settings)
-		})
-	}
-	open := f.backends[store]
-	f.mu.Unlock()
-	b, err := open()
+	b, err := f.backend(store)
 	if err == nil {
 		err = run(b, strings.Trim(within, "/"))
 	}

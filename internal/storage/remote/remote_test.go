@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"gocloud.dev/blob/memblob"
-
 	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/warehouse"
 )
@@ -56,6 +54,10 @@ func (m mortal) remove(key string) error {
 	return m.alive(func() error { return m.backend.remove(key) })
 }
 
+func (m mortal) removeDir(key string) error {
+	return m.alive(func() error { return m.backend.removeDir(key) })
+}
+
 func (m mortal) removeAll(key string) error {
 	return m.alive(func() error { return m.backend.removeAll(key) })
 }
@@ -71,7 +73,7 @@ const root = "s3://memory/wh"
 func process(store backend, changes int64) (*FS, mortal) {
 	f, m := New(&Settings{}), mortal{store, &atomic.Int64{}, &atomic.Int64{}}
 	m.changesLeft.Store(changes)
-	f.backends["s3://memory"] = func() (backend, error) { return m, nil } //nolint:unparam // the map's type
+	f.backends["s3://memory"] = m
 	return f, m
 }
 
@@ -79,8 +81,6 @@ func healthy(store backend) *FS {
 	f, _ := process(store, 1<<60)
 	return f
 }
-
-func memory() backend { return newBucket(memblob.OpenBucket(nil), "") }
 
 // publish replaces a, adds a partition to b, and removes gone.
 func publish(t *testing.T, f *FS, recordDir, version string) error {

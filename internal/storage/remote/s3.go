@@ -1,41 +1,57 @@
 package remote
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"io"
-	"math/rand/v2"
+	"net/http"
+	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/s3blob"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
+// s3Objects is a bucket on S3, or on a server that speaks its protocol.
+type s3Objects struct {
+	client     atomic.Pointer[s3.Client]
+	bucket     *string
+	encryption types.ServerSideEncryption
+	kmsKey     *string
+	// maxCopy is the most that one request copies.
+	maxCopy int64
+}
+
 // openS3 follows the AWS SDK's settings, and Hadoop's fs.s3a ones where those are given.
-func openS3(name string, settings *Settings) (backend, error) {
-	all, err := settings.All()
-	if err != nil {
+func openS3(name string, all map[string]string, p *patience) (backend, error) {
+	s3a := func(key string) string { return cmp.Or(all["fs.s3a.bucket."+name+"."+key], all["fs.s3a."+key]) }
+	s := &s3Objects{bucket: &name, maxCopy: 5 << 30}
+	if err := s.encrypt(cmp.Or(s3a("encryption.algorithm"), s3a("server-side-encryption-algorithm")),
+		cmp.Or(s3a("encryption.key"), s3a("server-side-encryption.key"))); err != nil {
 		return nil, err
 	}
-	s3a := func(key string) string { return cmp.Or(all["fs.s3a.bucket."+name+"."+key], all["fs.s3a."+key]) }
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(s3a("endpoint.region")),
 		config.WithDefaultRegion("us-east-1"),
 		config.WithLogger(logging.Nop{}),
 		config.WithRetryer(func() aws.Retryer {
 			return retry.NewStandard(func(o *retry.StandardOptions) {
-				o.MaxAttempts, o.Backoff, o.RateLimiter = attempts, backoff{}, ratelimit.None
+				o.MaxAttempts, o.RateLimiter = attempts, ratelimit.None
+				o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return backoff(attempt), nil })
+				o.Retryables = append(o.Retryables, retry.RetryableHTTPStatusCode{Codes: map[int]struct{}{http.StatusTooManyRequests: {}}})
 			})
 		}),
 	}
@@ -50,11 +66,15 @@ func openS3(name string, settings *Settings) (backend, error) {
 		}
 		options = append(options, config.WithBaseEndpoint(endpoint))
 	}
-	c, err := config.LoadDefaultConfig(background, options...)
+	c, err := config.LoadDefaultConfig(context.Background(), options...)
 	if err != nil {
 		return nil, err
 	}
-	client := s3.NewFromConfig(c, func(o *s3.Options) {
+	transport, ok := c.HTTPClient.(*awshttp.BuildableClient) // it is set if AWS_CA_BUNDLE is
+	if !ok {
+		transport = awshttp.NewBuildableClient()
+	}
+	s.client.Store(s3.NewFromConfig(c, func(o *s3.Options) {
 		if o.BaseEndpoint == nil {
 			return
 		}
@@ -63,42 +83,117 @@ func openS3(name string, settings *Settings) (backend, error) {
 		if os.Getenv("AWS_REQUEST_CHECKSUM_CALCULATION") == "" {
 			o.RequestChecksumCalculation, o.ResponseChecksumValidation = aws.RequestChecksumCalculationWhenRequired, aws.ResponseChecksumValidationWhenRequired
 		}
-	})
-	opened, err := s3blob.OpenBucket(background, client, name, &s3blob.Options{RequestChecksumCalculation: client.Options().RequestChecksumCalculation})
-	if err != nil {
-		return nil, err
+	}, func(o *s3.Options) { o.HTTPClient = transport.WithTransportOptions(p.tune).Freeze() }))
+	return &bucket{s, p, "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and AWS_REGION"}, nil
+}
+
+// encrypt takes Hadoop's name for the encryption of new objects.
+func (s *s3Objects) encrypt(algorithm, key string) error {
+	switch strings.ToUpper(algorithm) {
+	case "":
+	case "AES256":
+		s.encryption = types.ServerSideEncryptionAes256
+	case "SSE-KMS":
+		s.encryption, s.kmsKey = types.ServerSideEncryptionAwsKms, optional(key)
+	case "DSSE-KMS":
+		s.encryption, s.kmsKey = types.ServerSideEncryptionAwsKmsDsse, optional(key)
+	default:
+		return fmt.Errorf("the fs.s3a.encryption.algorithm %s is not supported; use AES256, SSE-KMS or DSSE-KMS", algorithm)
 	}
-	b := newBucket(opened, "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and AWS_REGION")
-	// The library spells a space in the source as a plus sign, which not every server reads so.
-	b.copying = &blob.CopyOptions{BeforeCopy: func(as func(any) bool) error {
-		if input := (*s3.CopyObjectInput)(nil); as(&input) {
-			*input.CopySource = strings.ReplaceAll(*input.CopySource, "+", "%20")
-		}
+	return nil
+}
+
+// optional returns nil for an empty string.
+func optional(s string) *string {
+	if s == "" {
 		return nil
-	}}
-	// The library's own upload takes megabytes of buffers for any file.
-	b.put = func(key string, data []byte) error {
-		_, err := client.PutObject(background, &s3.PutObjectInput{Bucket: &name, Key: &key, Body: bytes.NewReader(data), ContentType: aws.String(contentType)})
-		if errorCode(err) == "NoSuchBucket" {
-			return errNoBucket
+	}
+	return &s
+}
+
+func (s *s3Objects) status(err error) int {
+	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		return failed.HTTPStatusCode()
+	}
+	return 0
+}
+
+// inRegion makes a request, and again if the store answers that the bucket is in another region.
+func inRegion[Reply any](s *s3Objects, request func(*s3.Client) (Reply, error)) (Reply, error) {
+	client := s.client.Load()
+	reply, err := request(client)
+	if status := s.status(err); status != http.StatusMovedPermanently && status != http.StatusBadRequest {
+		return reply, err
+	}
+	failed, _ := errors.AsType[*smithyhttp.ResponseError](err)
+	options, region := client.Options(), failed.Response.Header.Get("X-Amz-Bucket-Region")
+	if region == "" || region == options.Region {
+		return reply, err
+	}
+	options.Region = region
+	client = s3.New(options)
+	s.client.Store(client)
+	return request(client)
+}
+
+func (s *s3Objects) get(ctx context.Context, key string, offset, length int64) (io.ReadCloser, entry, error) {
+	o, err := inRegion(s, func(c *s3.Client) (*s3.GetObjectOutput, error) {
+		return c.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: &key, Range: optional(byteRange(offset, length))})
+	})
+	if err != nil {
+		return nil, entry{}, err
+	}
+	return o.Body, entry{size: wholeSize(value(o.ContentRange), value(o.ContentLength)), modified: value(o.LastModified)}, nil
+}
+
+// value returns what an optional field of a reply holds.
+func value[T any](field *T) (v T) {
+	if field != nil {
+		v = *field
+	}
+	return v
+}
+
+func (s *s3Objects) head(ctx context.Context, key string) (entry, error) {
+	o, err := inRegion(s, func(c *s3.Client) (*s3.HeadObjectOutput, error) {
+		return c.HeadObject(ctx, &s3.HeadObjectInput{Bucket: s.bucket, Key: &key})
+	})
+	if err != nil {
+		return entry{}, err
+	}
+	return entry{size: value(o.ContentLength), modified: value(o.LastModified)}, nil
+}
+
+func (s *s3Objects) page(ctx context.Context, q query) (entries []entry, next string, err error) {
+	page, err := inRegion(s, func(c *s3.Client) (*s3.ListObjectsV2Output, error) {
+		return c.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
+			Bucket: s.bucket, Prefix: &q.prefix, Delimiter: optional(q.delimiter), ContinuationToken: optional(q.token), MaxKeys: &q.most,
+			EncodingType: types.EncodingTypeUrl, // XML cannot hold every key
+		})
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	for _, o := range page.Contents {
+		entries = append(entries, entry{name: value(o.Key), size: value(o.Size), modified: value(o.LastModified)})
+	}
+	for _, dir := range page.CommonPrefixes {
+		entries = append(entries, entry{name: value(dir.Prefix)})
+	}
+	for i := 0; i < len(entries) && page.EncodingType == types.EncodingTypeUrl; i++ {
+		if entries[i].name, err = url.QueryUnescape(entries[i].name); err != nil {
+			return nil, "", err
 		}
-		return err
 	}
-	b.begin = func(key string) (io.WriteCloser, error) { return newMultipart(client, name, key) }
-	return b, nil
+	if next = value(page.NextContinuationToken); value(page.IsTruncated) && next == "" {
+		return nil, "", errors.New("the server cuts a listing short and cannot continue it; it must support ListObjectsV2")
+	}
+	return entries, next, nil
 }
 
-func errorCode(err error) string {
-	if e, ok := errors.AsType[smithy.APIError](err); ok {
-		return e.ErrorCode()
-	}
-	return ""
-}
-
-// backoff begins at firstBackoff, where the SDK's own waits a second.
-type backoff struct{}
-
-func (backoff) BackoffDelay(attempt int, _ error) (time.Duration, error) {
-	most := min(firstBackoff<<min(attempt, attempts), maxBackoff)
-	return most/2 + rand.N(most/2), nil
+func (s *s3Objects) delete(ctx context.Context, key string) error {
+	_, err := inRegion(s, func(c *s3.Client) (*s3.DeleteObjectOutput, error) {
+		return c.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: s.bucket, Key: &key})
+	})
+	return err
 }

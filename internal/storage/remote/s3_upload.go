@@ -2,96 +2,150 @@ package remote
 
 import (
 	"bytes"
-	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go/encoding/httpbinding"
+	"github.com/aws/smithy-go/middleware"
 )
 
-// multipart uploads one large object, filling a chunk while the one before is sent. The SDK's own
-// uploader takes some 50 MB for each object, which four readers cannot afford.
-type multipart struct {
-	client      *s3.Client
-	bucket, key string
-	id          *string
-	checksum    types.ChecksumAlgorithm
+// Every server checks a body whose SHA-256 is in the request's signature. A CRC-32 there takes a tenth
+// of the time, so chunks have that instead wherever the server has said that it will check it.
+var (
+	signedBody = s3.WithAPIOptions(func(stack *middleware.Stack) error {
+		sign := &v4.ComputePayloadSHA256{}
+		_, err := stack.Finalize.Swap(sign.ID(), sign)
+		return err
+	})
+	unsignedBody = s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware)
+)
 
-	filling, sending []byte
-	sent             chan error // nil until a chunk is under way
-	parts            []types.CompletedPart
-	err              error
+// crcText spells a checksum as S3 and GCS take it.
+func crcText(sum uint32) string {
+	return base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, sum))
 }
 
-// minChunk is S3's least. It takes 10,000 chunks, so they grow by that much after every 500, up to 500 GB in all.
-const minChunk = 5 << 20
-
-func newMultipart(client *s3.Client, bucket, key string) (*multipart, error) {
-	m := &multipart{client: client, bucket: bucket, key: key}
-	if client.Options().RequestChecksumCalculation != aws.RequestChecksumCalculationWhenRequired {
-		m.checksum = types.ChecksumAlgorithmCrc32
+// crcFor returns a body's CRC-32 if it is wanted, and the option that sends the body.
+func crcFor(data []byte, wanted bool) (*string, func(*s3.Options)) {
+	if !wanted {
+		return nil, signedBody
 	}
-	created, err := client.CreateMultipartUpload(background, &s3.CreateMultipartUploadInput{
-		Bucket: &bucket, Key: &key, ContentType: aws.String(contentType), ChecksumAlgorithm: m.checksum,
+	return new(crcText(crc32.ChecksumIEEE(data))), unsignedBody
+}
+
+func (s *s3Objects) put(ctx context.Context, key string, data []byte) error {
+	_, err := inRegion(s, func(c *s3.Client) (*s3.PutObjectOutput, error) {
+		crc, option := crcFor(data, c.Options().RequestChecksumCalculation == aws.RequestChecksumCalculationWhenSupported)
+		return c.PutObject(ctx, &s3.PutObjectInput{
+			Bucket: s.bucket, Key: &key, Body: bytes.NewReader(data), ContentType: new(contentType), ChecksumCRC32: crc,
+			ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey,
+		}, option)
+	})
+	return err
+}
+
+// multipart is an object that is made of parts.
+type multipart struct {
+	*s3Objects
+	key, id *string
+	crc     bool
+	size    int64
+	parts   []types.CompletedPart
+}
+
+func (s *s3Objects) begin(ctx context.Context, key string) (chunked, error) {
+	m, err := s.beginWith(ctx, key, types.ChecksumAlgorithmCrc32)
+	if status := s.status(err); status == http.StatusBadRequest || status == http.StatusNotImplemented {
+		m, err = s.beginWith(ctx, key, "")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (s *s3Objects) beginWith(ctx context.Context, key string, checksum types.ChecksumAlgorithm) (*multipart, error) {
+	created, err := inRegion(s, func(c *s3.Client) (*s3.CreateMultipartUploadOutput, error) {
+		return c.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
+			Bucket: s.bucket, Key: &key, ContentType: new(contentType), ChecksumAlgorithm: checksum,
+			ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey,
+		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	m.id, m.filling = created.UploadId, make([]byte, 0, minChunk)
-	return m, nil
+	return &multipart{s3Objects: s, key: &key, id: created.UploadId, crc: created.ChecksumAlgorithm == types.ChecksumAlgorithmCrc32}, nil
 }
 
-func (m *multipart) Write(p []byte) (n int, err error) {
-	for n < len(p) && m.err == nil {
-		copied := copy(m.filling[len(m.filling):cap(m.filling)], p[n:])
-		if n, m.filling = n+copied, m.filling[:len(m.filling)+copied]; len(m.filling) == cap(m.filling) {
-			m.send()
+func (m *multipart) nextNumber() *int32 { return new(int32(len(m.parts) + 1)) }
+
+func (m *multipart) send(ctx context.Context, data []byte, last bool) error {
+	crc, option := crcFor(data, m.crc)
+	part, err := m.client.Load().UploadPart(ctx, &s3.UploadPartInput{
+		Bucket: m.bucket, Key: m.key, UploadId: m.id, PartNumber: m.nextNumber(), Body: bytes.NewReader(data), ChecksumCRC32: crc,
+	}, option)
+	if err != nil {
+		return err
+	}
+	m.size += int64(len(data))
+	if m.parts = append(m.parts, types.CompletedPart{PartNumber: m.nextNumber(), ETag: part.ETag, ChecksumCRC32: crc}); !last {
+		return nil
+	}
+	return m.complete(ctx)
+}
+
+func (m *multipart) complete(ctx context.Context) error {
+	_, err := m.client.Load().CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+		Bucket: m.bucket, Key: m.key, UploadId: m.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: m.parts},
+	})
+	if m.status(err) == http.StatusNotFound { // an attempt whose reply was lost may have completed it
+		if made, headErr := m.head(ctx, *m.key); headErr == nil && made.size == m.size {
+			return nil
 		}
 	}
-	return n, m.err
+	return err
 }
 
-func (m *multipart) await() {
-	if m.sent != nil {
-		m.err, m.sent = cmp.Or(m.err, <-m.sent), nil
-	}
+func (m *multipart) abort(ctx context.Context) error {
+	_, err := m.client.Load().AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: m.bucket, Key: m.key, UploadId: m.id})
+	return err
 }
 
-func (m *multipart) send() {
-	if m.await(); m.err != nil {
-		return
-	}
-	m.filling, m.sending = m.sending[:0], m.filling
-	number, sent := int32(len(m.parts)+1), make(chan error, 1)
-	if size := minChunk * int(1+number/500); cap(m.filling) < size {
-		m.filling = make([]byte, 0, size)
-	}
-	m.sent = sent
-	go func() {
-		part, err := m.client.UploadPart(background, &s3.UploadPartInput{
-			Bucket: &m.bucket, Key: &m.key, UploadId: m.id, PartNumber: &number, Body: bytes.NewReader(m.sending), ChecksumAlgorithm: m.checksum,
+func (s *s3Objects) copy(ctx context.Context, from, to string, size int64) error {
+	source := httpbinding.EscapePath(*s.bucket+"/"+from, false)
+	if size <= s.maxCopy {
+		_, err := inRegion(s, func(c *s3.Client) (*s3.CopyObjectOutput, error) {
+			return c.CopyObject(ctx, &s3.CopyObjectInput{Bucket: s.bucket, Key: &to, CopySource: &source, ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey})
 		})
-		if err == nil {
-			m.parts = append(m.parts, types.CompletedPart{PartNumber: &number, ETag: part.ETag, ChecksumCRC32: part.ChecksumCRC32})
-		}
-		sent <- err
-	}()
+		return err
+	}
+	m, err := s.beginWith(ctx, to, "")
+	if err != nil {
+		return err
+	}
+	if err = m.copyParts(ctx, source, size); err != nil {
+		_ = m.abort(ctx)
+	}
+	return err
 }
 
-func (m *multipart) Close() error {
-	if len(m.filling) > 0 {
-		m.send()
-	}
-	if m.await(); m.err == nil {
-		_, m.err = m.client.CompleteMultipartUpload(background, &s3.CompleteMultipartUploadInput{
-			Bucket: &m.bucket, Key: &m.key, UploadId: m.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: m.parts},
+func (m *multipart) copyParts(ctx context.Context, source string, size int64) error {
+	for ; m.size < size; m.size = min(size, m.size+m.maxCopy) {
+		part, err := m.client.Load().UploadPartCopy(ctx, &s3.UploadPartCopyInput{
+			Bucket: m.bucket, Key: m.key, UploadId: m.id, PartNumber: m.nextNumber(),
+			CopySource: &source, CopySourceRange: new(byteRange(m.size, min(m.maxCopy, size-m.size))),
 		})
-		if errorCode(m.err) == "NoSuchUpload" { // an attempt whose reply was lost may have completed it
-			_, m.err = m.client.HeadObject(background, &s3.HeadObjectInput{Bucket: &m.bucket, Key: &m.key})
+		if err != nil {
+			return err
 		}
+		m.parts = append(m.parts, types.CompletedPart{PartNumber: m.nextNumber(), ETag: value(part.CopyPartResult).ETag})
 	}
-	if m.err != nil { // or the chunks would be kept, and charged for
-		_, _ = m.client.AbortMultipartUpload(background, &s3.AbortMultipartUploadInput{Bucket: &m.bucket, Key: &m.key, UploadId: m.id})
-	}
-	return m.err
+	return m.complete(ctx)
 }

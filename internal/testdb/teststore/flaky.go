@@ -1,6 +1,7 @@
 package teststore
 
 import (
+	"bytes"
 	"io"
 	"maps"
 	"net"
@@ -19,7 +20,7 @@ import (
 func (s *Store) Flaky(t testing.TB) *atomic.Int64 {
 	var requests, failures atomic.Int64
 	if strings.HasPrefix(s.Root, "hdfs:") {
-		s.Use(t, dropEvery(t, s.Addr, 700, &failures))
+		s.Use(t, dropAt(t, s.Addr, &failures, "addBlock", "complete", "rename2"))
 		return &failures
 	}
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.Addr})
@@ -29,6 +30,8 @@ func (s *Store) Flaky(t testing.TB) *atomic.Int64 {
 			failures.Add(1)
 			_, _ = io.Copy(io.Discard, r.Body)
 			w.WriteHeader(http.StatusServiceUnavailable)
+		case r.URL.Query().Has("upload_id"): // unlike GCS, its fake stores a repeated chunk twice
+			proxy.ServeHTTP(w, r)
 		case n%13 == 0: // the request takes effect, and half of its reply arrives at most
 			failures.Add(1)
 			reply := httptest.NewRecorder()
@@ -48,14 +51,13 @@ func (s *Store) Flaky(t testing.TB) *atomic.Int64 {
 	return &failures
 }
 
-// dropEvery proxies TCP, and closes the connection in the place of every nth write of its clients.
-func dropEvery(t testing.TB, target string, n int64, failures *atomic.Int64) string {
+// dropAt proxies a name node, and closes the connection in the place of one call of each method, in turn.
+func dropAt(t testing.TB, target string, failures *atomic.Int64, methods ...string) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = l.Close() })
-	var writes atomic.Int64
 	relay := func(client net.Conn) {
 		defer func() { _ = client.Close() }()
 		server, err := net.Dial("tcp", target)
@@ -66,8 +68,8 @@ func dropEvery(t testing.TB, target string, n int64, failures *atomic.Int64) str
 		go func() { _, _ = io.Copy(client, server) }()
 		for buf := make([]byte, 64<<10); err == nil; {
 			var size int
-			if size, err = client.Read(buf); writes.Add(1)%n == 0 {
-				failures.Add(1)
+			size, err = client.Read(buf)
+			if n := failures.Load(); int(n) < len(methods) && bytes.Contains(buf[:size], []byte(methods[n])) && failures.CompareAndSwap(n, n+1) {
 				return
 			}
 			_, _ = server.Write(buf[:size])
