@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -109,6 +110,11 @@ func (c *console) run(ctx context.Context, commands []*cli.Command, args []strin
 	if err != nil {
 		return err
 	}
+	// Preparing every command and its help would take a quarter of a short run.
+	wantsHelp := true
+	if command, err := findCommand(commands, args[0]); err == nil {
+		commands, wantsHelp = []*cli.Command{command}, slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--help") })
+	}
 	app := &cli.App{
 		Name:                      "sqimport",
 		HelpName:                  "sqimport",
@@ -123,7 +129,9 @@ func (c *console) run(ctx context.Context, commands []*cli.Command, args []strin
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
 	for _, command := range commands {
-		command.OnUsageError, command.HideHelpCommand, command.CustomHelpTemplate = usageError, true, helpTemplate(command)
+		if command.OnUsageError, command.HideHelpCommand = usageError, true; wantsHelp {
+			command.CustomHelpTemplate = helpTemplate(command)
+		}
 	}
 	return app.RunContext(ctx, append([]string{app.Name}, args...))
 }
