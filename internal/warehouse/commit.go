@@ -39,7 +39,10 @@ func (t *Txn) Commit(ctx context.Context) error {
 		unsynced = append(unsynced, storage.Dir(dir))
 	}
 	for _, s := range t.stages {
-		if s.outcome == leave {
+		if s.outcome == leave { // it guards staged directories inside it, so its next owner must finish them too
+			if err := s.pointTo(path); err != nil {
+				return err
+			}
 			continue
 		}
 		if name := storage.Rel(t.root, s.target); s.outcome == remove {
@@ -80,10 +83,14 @@ func (t *Txn) Commit(ctx context.Context) error {
 	return err
 }
 
+func (s *Stage) pointTo(recordPath string) error {
+	return storage.WriteFile(s.fs, s.path(runName), []byte(storage.Rel(s.dir, recordPath)))
+}
+
 // seal marks the stage as belonging to this run, and returns all that must be durable before the commit.
 func (s *Stage) seal(id, recordPath string) ([]string, error) {
 	s.keep = false
-	if err := storage.WriteFile(s.fs, s.path(runName), []byte(storage.Rel(s.dir, recordPath))); err != nil {
+	if err := s.pointTo(recordPath); err != nil {
 		return nil, err
 	}
 	if s.installer != nil {
