@@ -25,7 +25,11 @@ void duckdb_free(void *memory);
 int duckdb_prepare(ref connection, const char *sql, ref *statement);
 const char *duckdb_prepare_error(ref statement);
 void duckdb_destroy_prepare(ref *statement);
-int duckdb_execute_prepared_streaming(ref statement, result *out);
+int duckdb_pending_prepared_streaming(ref statement, ref *pending);
+int duckdb_pending_execute_task(ref pending);
+const char *duckdb_pending_error(ref pending);
+int duckdb_execute_pending(ref pending, result *out);
+void duckdb_destroy_pending(ref *pending);
 const char *duckdb_result_error(result *result);
 void duckdb_destroy_result(result *result);
 ref duckdb_column_logical_type(result *result, idx_t column);
@@ -108,6 +112,8 @@ uintptr_t duckdb_function_get_extra_info(ref info);
 uintptr_t duckdb_function_get_init_data(ref info);
 uintptr_t duckdb_function_get_local_init_data(ref info);
 void duckdb_function_set_error(ref info, const char *error);
+
+bool hqlAwait(ref pending);
 
 // The callbacks, which Go exports.
 void hqlRelease(uintptr_t handle);

@@ -128,9 +128,14 @@ func (e *Engine) run(ctx context.Context, p *lower.Program, emit func(*batch.Bat
 	if state != 0 {
 		return e.explain(C.duckdb_prepare_error(statement))
 	}
+	var pending C.ref
+	defer C.duckdb_destroy_pending(&pending)
+	if C.duckdb_pending_prepared_streaming(statement, &pending) != 0 || !C.hqlAwait(pending) {
+		return e.explain(C.duckdb_pending_error(pending))
+	}
 	var result C.result
 	defer C.duckdb_destroy_result(&result)
-	if C.duckdb_execute_prepared_streaming(statement, &result) != 0 {
+	if C.duckdb_execute_pending(pending, &result) != 0 {
 		return e.explain(C.duckdb_result_error(&result))
 	}
 	for i, c := range p.Columns {

@@ -6,6 +6,7 @@ package engine
 import "C"
 
 import (
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -27,6 +28,19 @@ const inlineLength = 12
 type span struct{ offset, length uint64 }
 
 func (t *text) inline() *[inlineLength]byte { return (*[inlineLength]byte)(unsafe.Pointer(&t.prefix)) }
+
+// setInline holds the first length bytes of from, and zeros after them. Two masked loads cost less than a copy.
+func (t *text) setInline(from []byte, length int) {
+	if len(from) < inlineLength {
+		*t = text{length: uint32(length)}
+		copy(t.inline()[:], from[:length])
+		return
+	}
+	order, to := binary.LittleEndian, t.inline()
+	t.length = uint32(length)
+	order.PutUint32(to[:], order.Uint32(from)&(1<<uint(8*length)-1))
+	order.PutUint64(to[4:], order.Uint64(from[4:])&(1<<uint(8*max(0, length-4))-1))
+}
 
 func (t *text) bytes() []byte {
 	if t.length <= inlineLength {
@@ -221,8 +235,7 @@ func writeTexts(vector C.ref, at int, v *batch.Vector) {
 		start, length := v.Offsets[i], v.Offsets[i+1]-v.Offsets[i]
 		t := &texts[i]
 		if length <= inlineLength {
-			*t = text{length: uint32(length)}
-			copy(t.inline()[:], v.Bytes[start:start+length])
+			t.setInline(v.Bytes[start:], length)
 			continue
 		}
 		if heap == 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sqimport/sqimport/hql/plan"
+	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -122,20 +123,51 @@ func (re *javaRegexp) expand(out []byte, replacement, text string, match []int) 
 }
 
 func split(c *Call) plan.Expr {
-	e := withCompiled(compileJava, func(r *Row, re *javaRegexp) {
+	if pattern, ok := literalText(c.Args[1]); ok {
+		if re, err := compileJava(pattern); err == nil && re.literal != "" {
+			return c.vectors("", splitAt(re.literal))
+		}
+	}
+	return withCompiled(compileJava, func(r *Row, re *javaRegexp) {
 		for _, part := range r.split(re, r.str(0), -1) {
 			appendString(&r.out.Children[0], part)
 		}
 		r.out.EndEntry()
 	})(c)
-	if pattern, ok := literalText(c.Args[1]); ok {
-		re, _ := compileJava(pattern)
-		_, folded := e.(*plan.Const)
-		if !folded && re.literal != "" {
-			return c.then(c.Name, c.Result, c.Args[0], plan.Text(re.literal)).sql("string_split($1, $2)")
+}
+
+// splitAt splits at a plain separator. The rows of a vector lie end to end, so each search and each copy runs across them.
+func splitAt(separator string) plan.Kernel {
+	return func(args []plan.Input, rows int, out *batch.Vector) error {
+		in, parts := args[0].Vector, &out.Children[0]
+		text := view(in.Bytes[:in.Offsets[rows]])
+		find := func(from int) int {
+			if i := strings.Index(text[from:], separator); i >= 0 {
+				return from + i
+			}
+			return len(text)
 		}
+		out.Resize(rows)
+		copy(out.Nulls, in.Nulls)
+		kept, ends, copied, next := parts.Bytes, parts.Offsets, 0, find(0)
+		for row, end := range in.Offsets[1 : rows+1] {
+			for ; next+len(separator) <= end; next = find(copied) {
+				kept, copied = append(kept, text[copied:next]...), next+len(separator)
+				ends = append(ends, len(kept))
+			}
+			if next < end { // the match runs on into the next row
+				next = find(end)
+			}
+			if !in.Nulls[row] {
+				ends = append(ends, len(kept)+end-copied)
+			}
+			out.Offsets[row+1] = len(ends) - 1
+		}
+		parts.Bytes, parts.Offsets = append(kept, text[copied:]...), ends
+		parts.Resize(len(ends) - 1)
+		clear(parts.Nulls)
+		return nil
 	}
-	return e
 }
 
 // split cuts at up to limit matches. It keeps empty parts at the end, and makes none for an empty match at the start.
