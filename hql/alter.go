@@ -13,11 +13,7 @@ import (
 )
 
 func (x *statement) alter(s *syntax.Alter) {
-	var only syntax.PartitionSpec
-	if add, ok := s.Change.(syntax.AddPartitions); ok && len(add.Partitions) == 1 && add.Locations[0] == "" {
-		only = add.Partitions[0]
-	}
-	d := x.edit(s.Table, only...)
+	d := x.edit(s.Table)
 	if s.View != (d.View != nil) {
 		syntax.Fail(s.Table.Pos, "%s takes ALTER %s", d, map[bool]string{true: "TABLE", false: "VIEW"}[s.View])
 	}

@@ -165,7 +165,7 @@ func (x *statement) createDatabase(s *syntax.CreateDatabase) {
 	case s.Location != "":
 		syntax.Fail(s.Pos, "a database always lies in the warehouse; give its tables a LOCATION instead")
 	default:
-		check(storage.WriteFile(x.store.FS, storage.Join(must(x.change().Dir(dir)), catalog.DatabaseFile), []byte(catalog.DatabaseScript(s))))
+		check(x.change().WriteFile(dir, catalog.DatabaseFile, []byte(catalog.DatabaseScript(s))))
 	}
 }
 

@@ -25,11 +25,7 @@ func (x *statement) insert(s *syntax.Insert) {
 			x.insertDirectory(target)
 			continue
 		}
-		var only syntax.PartitionSpec
-		if len(s.Targets) == 1 {
-			only = target.Partition
-		}
-		d := x.editTable(target.Table, only...)
+		d := x.editTable(target.Table)
 		rows, static := x.analyzer.Insert(target, d.Table)
 		fixed := len(static) == len(d.Table.PartitionKeys)
 		if mode, _ := x.setting("hive.exec.dynamic.partition.mode"); !fixed && !x.enabled("hive.exec.dynamic.partition") {

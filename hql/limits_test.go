@@ -27,6 +27,15 @@ func open(t *testing.T, dir string, memoryLimit int64) func(script string) (stri
 	}
 }
 
+func mustRun(t *testing.T, run func(string) (string, error), script string) string {
+	t.Helper()
+	out, err := run(script)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
 func TestAbsurdNestingIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	run := open(t, dir, 0)

@@ -18,7 +18,7 @@ var magic = map[schema.Format]string{schema.ORC: "ORC", schema.Parquet: "PAR1", 
 
 // load copies files into a table. Without LOCAL it then removes the originals, as Hive moves them.
 func (x *statement) load(s *syntax.Load) {
-	d := x.editTable(s.Table, s.Partition...)
+	d := x.editTable(s.Table)
 	if d.Table.Handler != "" {
 		syntax.Fail(s.Table.Pos, "%s is keyed, so its rows must come from INSERT", d)
 	}
@@ -28,14 +28,15 @@ func (x *statement) load(s *syntax.Load) {
 		syntax.Fail(s.Pos, "no file matches %s", path)
 	}
 	values := x.partitionValues(s.Table.Pos, d.Table, s.Partition)
-	staged := must(d.Open(values, s.Overwrite))
+	place := must(d.Open(values, s.Overwrite))
+	taken := must(place.Names())
 	dir := must(d.AddPartition(values, ""))
 	for _, match := range matches {
 		for _, file := range must(d.Catalog.Files(match)) {
 			if storage.Contains(dir, file.Path) && !s.Local {
 				syntax.Fail(s.Pos, "%s is already in %s", file.Path, d)
 			}
-			check(x.copyFile(file, x.freeName(staged, filepath.Base(file.Path)), d.Form(values).Layout.Format))
+			check(x.copyFile(file, storage.Join(place.Dir, takeName(taken, filepath.Base(file.Path))), d.Form(values).Layout.Format))
 			if !s.Local {
 				x.afterwards = append(x.afterwards, func() error { return x.store.FS.RemoveAll(file.Path) })
 			}
@@ -43,17 +44,17 @@ func (x *statement) load(s *syntax.Load) {
 	}
 }
 
-// freeName returns a visible path in dir that is not in use, and keeps the name's extension, which tells its compression.
-func (x *statement) freeName(dir, name string) string {
+// takeName takes a visible name that is not in use, and keeps the extension, which tells the compression.
+func takeName(taken map[string]bool, name string) string {
 	if storage.Hidden(name) {
 		name = "file" + name
 	}
-	extension := filepath.Ext(name)
-	path := storage.Join(dir, name)
-	for n := 1; must(storage.Exists(x.store.FS, path)); n++ {
-		path = storage.Join(dir, fmt.Sprintf("%s_copy_%d%s", strings.TrimSuffix(name, extension), n, extension))
+	extension, free := filepath.Ext(name), name
+	for n := 1; taken[strings.ToLower(free)]; n++ {
+		free = fmt.Sprintf("%s_copy_%d%s", strings.TrimSuffix(name, extension), n, extension)
 	}
-	return path
+	taken[strings.ToLower(free)] = true
+	return free
 }
 
 func (x *statement) copyFile(file catalog.File, to string, format schema.Format) error {

@@ -18,8 +18,8 @@ import (
 
 // run streams the rows of a query to emit.
 func (x *statement) run(q *plan.Query, emit func(*batch.Batch) error) {
-	if rows := constantRows(q); rows != nil {
-		check(emit(rows))
+	if rows := heldRows(q); rows != nil {
+		check(emitHeld(q.Outputs, rows, emit))
 		return
 	}
 	for scan, conditions := range plan.Conditions(q.Node) {
@@ -46,20 +46,49 @@ func (x *statement) run(q *plan.Query, emit func(*batch.Batch) error) {
 	}
 }
 
-// constantRows returns the one row of a query that analysis has already computed, or nil.
-func constantRows(q *plan.Query) *batch.Batch {
-	if _, ok := q.Node.(*plan.OneRow); !ok {
+// heldRows returns a scan of all that a query reads, if analysis has computed its rows and left nothing to the engine.
+func heldRows(q *plan.Query) *plan.Scan {
+	scan, _ := q.Node.(*plan.Scan)
+	if _, ok := q.Node.(*plan.OneRow); ok {
+		scan = &plan.Scan{Source: plan.Rows{Batch: &batch.Batch{Rows: 1}}}
+	}
+	if scan == nil {
 		return nil
 	}
-	row := &batch.Batch{Rows: 1}
-	for _, output := range q.Outputs {
-		c, ok := output.(*plan.Const)
-		if !ok {
-			return nil
-		}
-		row.Columns = append(row.Columns, c.Vector)
+	if _, held := scan.Source.(plan.Rows); !held || slices.ContainsFunc(q.Outputs, func(e plan.Expr) bool {
+		_, constant := e.(*plan.Const)
+		_, column := e.(*plan.Column)
+		return !constant && !column
+	}) {
+		return nil
 	}
-	return row
+	return scan
+}
+
+func emitHeld(outputs []plan.Expr, scan *plan.Scan, emit func(*batch.Batch) error) error {
+	all, b := scan.Source.(plan.Rows), &batch.Batch{}
+	for _, e := range outputs {
+		b.Columns = append(b.Columns, batch.NewVector(e.Type()))
+	}
+	for start := 0; start < all.Rows; start += b.Rows {
+		b.Reset()
+		b.Rows = min(batch.MaxRows, all.Rows-start)
+		for i, e := range outputs {
+			var from plan.Input
+			if c, ok := e.(*plan.Const); ok {
+				from.Vector = &c.Vector
+			} else {
+				from = plan.Input{Vector: &all.Columns[slices.Index(scan.Columns, e.(*plan.Column))], Mask: -1}
+			}
+			for row := range b.Rows {
+				b.Columns[i].AppendFrom(from.Vector, (start+row)&from.Mask)
+			}
+		}
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // prune returns the partitions that pass those of the conditions which use only their keys, with the values of the keys.

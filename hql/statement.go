@@ -134,21 +134,17 @@ func (x *statement) find(in func(database, name string) (*catalog.Entry, error),
 	return e
 }
 
-// edit locks a table or view for the rest of the statement. If only is given, the statement writes nothing outside the partitions that it names.
-func (x *statement) edit(name syntax.TableName, only ...syntax.PartitionValue) *store.Draft {
+// edit locks a table or view for the rest of the statement.
+func (x *statement) edit(name syntax.TableName) *store.Draft {
 	e := x.lookup(name)
-	var values []string
-	if _, err := catalog.FullSpec(e.Table, only); err == nil && only != nil {
-		values = x.partitionValues(only[0].Pos, e.Table, only)
-	}
-	d, err := x.change().EditPartition(e, values)
+	d, err := x.change().Edit(e)
 	syntax.Check(name.Pos, err)
 	return d
 }
 
 // editTable is edit for a statement that changes rows.
-func (x *statement) editTable(name syntax.TableName, only ...syntax.PartitionValue) *store.Draft {
-	d := x.edit(name, only...)
+func (x *statement) editTable(name syntax.TableName) *store.Draft {
+	d := x.edit(name)
 	if d.View != nil {
 		syntax.Fail(name.Pos, "%s is a view, and holds no rows of its own", d)
 	}

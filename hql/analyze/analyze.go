@@ -4,7 +4,6 @@ package analyze
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/sqimport/sqimport/hql/catalog"
@@ -139,7 +138,8 @@ func (a *Analyzer) body(body syntax.Body, cx context) *plan.Query {
 	case *syntax.SetOperation:
 		return a.setOperation(b, cx)
 	case *syntax.Values:
-		return values(b.Pos, a.valueRows(b, cx, nil))
+		cells := a.binder(&scope{next: cx.outer}, cx, "VALUES")
+		return values(b.Pos, valueRows(b, func(e syntax.Expr, _ int) plan.Expr { return cells.expr(e) }))
 	case *syntax.Select:
 		if b.Transform != nil {
 			return a.transform(b.Transform, a.selectQuery(b, &syntax.Query{}, context{database: cx.database, ctes: cx.ctes}))
@@ -164,40 +164,6 @@ func (a *Analyzer) setOperation(s *syntax.SetOperation, cx context) *plan.Query 
 		node.Branches = append(inner.Branches, right)
 	}
 	return &plan.Query{Node: node, Outputs: plan.Exprs(node.Columns), Names: left.Names}
-}
-
-// valueRows binds the cells of VALUES. cell, if it is not nil, takes over the binding of each.
-func (a *Analyzer) valueRows(v *syntax.Values, cx context, cell func(*binder, syntax.Expr, int) plan.Expr) [][]plan.Expr {
-	b := a.binder(&scope{next: cx.outer}, cx, "VALUES")
-	rows := make([][]plan.Expr, len(v.Rows))
-	for i, row := range v.Rows {
-		if len(row) != len(v.Rows[0]) {
-			syntax.Fail(row[0].Position(), "this row has %d values, but the first has %d", len(row), len(v.Rows[0]))
-		}
-		for j, e := range row {
-			if cell != nil {
-				rows[i] = append(rows[i], cell(b, e, j))
-			} else {
-				rows[i] = append(rows[i], b.expr(e))
-			}
-		}
-	}
-	return rows
-}
-
-func values(at syntax.Pos, rows [][]plan.Expr) *plan.Query {
-	names := udf.NumberedNames("col", 1, len(rows[0]))
-	columns, cells := make([]*plan.Column, len(names)), make([]plan.Expr, len(rows))
-	for j, name := range names {
-		for i, row := range rows {
-			cells[i] = row[j]
-		}
-		columns[j] = &plan.Column{Name: name, Of: udf.UnionType(at, fmt.Sprint("column ", j+1), cells...)}
-		for _, row := range rows {
-			row[j] = udf.Cast(at, row[j], columns[j].Of)
-		}
-	}
-	return &plan.Query{Node: plan.NewValues(columns, rows), Outputs: plan.Exprs(columns), Names: names}
 }
 
 // View returns the plan of a view, with the view's names for its columns.

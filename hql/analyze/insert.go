@@ -56,17 +56,14 @@ func listedColumns(at syntax.Pos, t *schema.Table, names []string, columns []sch
 func (a *Analyzer) insertSource(target *syntax.Target, t *schema.Table, given []schema.Column) *plan.Query {
 	q := target.Query
 	v, ok := q.Body.(*syntax.Values)
-	if !ok || len(v.Rows[0]) != len(given) || q.OrderBy != nil || q.Limit != nil {
+	if !ok || rowWidth(v) != len(given) || q.OrderBy != nil || q.Limit != nil {
 		return a.Query(q)
 	}
-	return values(v.Pos, a.valueRows(v, context{database: a.Env.Database}, func(b *binder, e syntax.Expr, column int) plan.Expr {
-		before := a.steps
-		cell := b.assigned(e, t, given[column])
-		if _, constant := cell.(*plan.Const); constant { // it adds nothing to the plan
-			a.steps = before
-		}
-		return cell
-	}))
+	b := a.binder(&scope{}, context{database: a.Env.Database}, "VALUES")
+	if constants := b.constantRows(v, t, given); constants != nil {
+		return constants
+	}
+	return values(v.Pos, valueRows(v, func(e syntax.Expr, column int) plan.Expr { return b.assigned(e, t, given[column]) }))
 }
 
 // assigned binds a value for a column, which may be the word DEFAULT.

@@ -22,7 +22,7 @@ func (d *Draft) updateManifest(altered bool) error {
 	if m == nil || !altered && !d.wrote {
 		return nil
 	}
-	staged, err := d.change.Dir(d.DataDir)
+	staged, err := d.change.copyOf(d.DataDir)
 	if err != nil {
 		return err
 	}

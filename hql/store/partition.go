@@ -65,11 +65,8 @@ func (d *Draft) AddPartition(values []string, location string) (string, error) {
 	if d.Table.Location != "" || d.View != nil {
 		return dir, nil
 	}
-	staged, err := d.change.Dir(dir)
-	if err != nil {
-		return "", err
-	}
-	return dir, d.change.store.FS.MkdirAll(staged)
+	_, err := d.change.open(dir, added)
+	return dir, err
 }
 
 // DropPartition removes a partition, and its files if they are the table's own.
@@ -86,6 +83,7 @@ func (d *Draft) DropPartition(p catalog.Partition) error {
 		return err
 	}
 	d.unlist(p.Dir)
+	d.guardReaders(p.Dir)
 	return d.change.Remove(p.Dir)
 }
 
@@ -112,11 +110,12 @@ func (d *Draft) MovePartition(p catalog.Partition, to *Draft, values []string) e
 		return err
 	}
 	d.unlist(p.Dir)
+	d.guardReaders(p.Dir)
 	dir, err := to.AddPartition(values, "")
 	if err != nil {
 		return err
 	}
-	return d.change.Move(p.Dir, dir)
+	return d.change.move(p.Dir, dir)
 }
 
 func (d *Draft) beginWrite() error {
@@ -131,40 +130,44 @@ func (d *Draft) beginWrite() error {
 	if listed, err := storage.Exists(fsys, storage.Join(d.DataDir, warehouse.ManifestFile)); err != nil || !listed {
 		return nil //nolint:nilerr // writing the rows will say what is wrong with the directory
 	}
-	_, err := d.change.Dir(d.DataDir) // its lock comes before reading the manifest
+	_, err := d.change.copyOf(d.DataDir) // its lock comes before reading the manifest
 	if err == nil {
 		d.manifest, err = warehouse.ReadManifest(fsys, d.DataDir)
 	}
 	return err
 }
 
-// Open returns the editable copy of a partition's directory, making the partition if need be.
-// With empty, the copy starts without data files. A table without partition keys takes no values.
-func (d *Draft) Open(values []string, empty bool) (string, error) {
+// guardReaders notes that files in a partition's directory are going, which those who read the table's LOCATION may have listed.
+func (d *Draft) guardReaders(dir string) {
+	if d.DataDir != d.Dir && dir != d.DataDir && !storage.IsRemote(d.DataDir) {
+		d.change.shared[d.DataDir] = true
+	}
+}
+
+// Open returns the place for a partition's new files, making the partition if need be.
+// With empty, its present data files go. A table without partition keys takes no values.
+func (d *Draft) Open(values []string, empty bool) (Place, error) {
 	if err := d.beginWrite(); err != nil {
-		return "", err
+		return Place{}, err
 	}
 	if err := d.inheritFormat(values, empty); err != nil {
-		return "", err
+		return Place{}, err
 	}
 	dir, err := d.AddPartition(values, "")
 	if err != nil {
-		return "", err
+		return Place{}, err
 	}
-	staged, err := d.change.Dir(dir)
-	if err != nil {
-		return "", err
-	}
-	fsys := d.change.store.FS
-	if err := fsys.MkdirAll(staged); err != nil || !empty {
-		return staged, err
-	}
-	d.unlist(dir)
-	entries, err := fsys.ReadDir(staged)
-	for _, entry := range entries {
-		if err == nil && !storage.Hidden(entry.Name()) {
-			err = fsys.RemoveAll(storage.Join(staged, entry.Name()))
+	if d.Table.Handler != "" { // an upsert rewrites the present files
+		if _, err := d.change.copyOf(dir); err != nil {
+			return Place{}, err
 		}
 	}
-	return staged, err
+	if !empty {
+		return d.change.open(dir, added)
+	}
+	d.unlist(dir)
+	if present, _ := storage.Exists(d.change.store.FS, dir); present {
+		d.guardReaders(dir)
+	}
+	return d.change.open(dir, emptied)
 }

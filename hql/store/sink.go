@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,12 +31,12 @@ type Sink struct {
 	ctx   context.Context
 	fsys  storage.FS
 	txn   *warehouse.Txn
-	open  func(values []string) (dir string, err error)
+	open  func(values []string) (Place, error)
 	parts map[string]*part
 }
 
 type part struct {
-	dir     string
+	Place
 	file    *writer.File
 	pending *batch.Batch
 }
@@ -43,15 +44,15 @@ type part struct {
 // Sink returns a sink whose rows have the table's columns and then its partition keys. With overwrite
 // they replace the partitions that they go to. A keyed table instead replaces the rows that have their keys.
 func (d *Draft) Sink(overwrite bool) *Sink {
-	return d.change.newSink(d.Table, func(values []string) (string, error) { return d.Open(values, overwrite && d.Table.Handler == "") })
+	return d.change.newSink(d.Table, func(values []string) (Place, error) { return d.Open(values, overwrite && d.Table.Handler == "") })
 }
 
 // DirectorySink returns a sink that replaces a directory with files laid out like the table's.
 func (c *Change) DirectorySink(dir string, t *schema.Table) *Sink {
-	return c.newSink(t, func([]string) (string, error) { return c.Replace(dir) })
+	return c.newSink(t, func([]string) (Place, error) { return c.replace(dir) })
 }
 
-func (c *Change) newSink(t *schema.Table, open func([]string) (string, error)) *Sink {
+func (c *Change) newSink(t *schema.Table, open func([]string) (Place, error)) *Sink {
 	return &Sink{MaxPartitions: 1, ctx: c.ctx, fsys: c.store.FS, txn: c.txn, Table: *t, open: open, parts: map[string]*part{}}
 }
 
@@ -69,11 +70,11 @@ func (s *Sink) part(values []string) (*part, error) {
 	if len(s.parts) >= s.MaxPartitions {
 		return nil, fmt.Errorf("the rows go to more than %d partitions; raise hive.exec.max.dynamic.partitions", s.MaxPartitions)
 	}
-	dir, err := s.open(values)
+	place, err := s.open(values)
 	if err != nil {
 		return nil, err
 	}
-	s.parts[name] = &part{dir: dir, pending: batch.New(s.Table.Columns)}
+	s.parts[name] = &part{Place: place, pending: batch.New(s.Table.Columns)}
 	return s.parts[name], nil
 }
 
@@ -130,7 +131,7 @@ func (s *Sink) write(p *part, rows *batch.Batch) (err error) {
 		return errors.New("a table of RegexSerDe can only be read and loaded")
 	}
 	if p.file == nil {
-		if p.file, err = s.create(p.dir); err != nil {
+		if p.file, err = s.create(p.Place); err != nil {
 			return err
 		}
 	}
@@ -138,39 +139,33 @@ func (s *Sink) write(p *part, rows *batch.Batch) (err error) {
 }
 
 // create starts a file whose name sorts after those of earlier inserts.
-func (s *Sink) create(dir string) (*writer.File, error) {
-	entries, err := s.fsys.ReadDir(dir)
+func (s *Sink) create(place Place) (*writer.File, error) {
+	names, err := place.Names()
 	if err != nil {
 		return nil, err
 	}
 	next := 0
-	for _, entry := range entries {
-		number, _, _ := strings.Cut(entry.Name(), "_")
+	for name := range names {
+		number, _, _ := strings.Cut(name, "_")
 		if n, err := strconv.Atoi(number); err == nil {
 			next = max(next, n+1)
 		}
 	}
-	return writer.Create(s.fsys, dir, s.txn.Stem(dir, fmt.Sprintf("%06d_0", next)), &s.Table)
+	return writer.Create(s.fsys, place.Dir, s.txn.Stem(place.Dir, fmt.Sprintf("%06d_0", next)), &s.Table)
 }
 
 // Close completes the files.
 func (s *Sink) Close() error {
-	for _, p := range s.parts {
-		if err := s.flush(p); err != nil {
+	return storage.InParallel(slices.Collect(maps.Values(s.parts)), func(p *part) error {
+		if err := s.flush(p); err != nil || p.file == nil {
 			return err
-		}
-		if p.file == nil {
-			continue
 		}
 		written, err := p.file.Close()
-		if err == nil && s.Table.Handler != "" {
-			err = s.upsert(p.dir, written.Name)
-		}
-		if err != nil {
+		if err != nil || s.Table.Handler == "" {
 			return err
 		}
-	}
-	return nil
+		return s.upsert(p.Place, written.Name)
+	})
 }
 
 // Abort closes the files of a sink that failed. It does nothing after Close, so it can be deferred.
@@ -182,8 +177,9 @@ func (s *Sink) Abort() {
 	}
 }
 
-// upsert rewrites the files in dir that hold rows which the fresh file replaces.
-func (s *Sink) upsert(dir, fresh string) error {
+// upsert rewrites the files that hold rows which the fresh file replaces.
+func (s *Sink) upsert(place Place, fresh string) error {
+	dir := place.Dir
 	names, err := warehouse.DataFiles(s.fsys, dir)
 	if err != nil {
 		return err
@@ -199,17 +195,17 @@ func (s *Sink) upsert(dir, fresh string) error {
 	oldDrops, freshDrops, err := merge.Plan(s.ctx, merge.Options{Columns: s.Table.Columns, Key: []int{0}}, parts[:last], parts[last:])
 	for i, drops := range append(oldDrops, freshDrops...) {
 		if err == nil && drops.Count() > 0 {
-			err = errors.Join(s.copyKept(dir, parts[i], drops), s.fsys.RemoveAll(storage.Join(dir, names[i])))
+			err = errors.Join(s.copyKept(place, parts[i], drops), s.fsys.RemoveAll(storage.Join(dir, names[i])))
 		}
 	}
 	return err
 }
 
-func (s *Sink) copyKept(dir string, source merge.Part, drops merge.Drops) error {
+func (s *Sink) copyKept(place Place, source merge.Part, drops merge.Drops) error {
 	if drops.Count() == drops.Rows {
 		return nil
 	}
-	file, err := s.create(dir)
+	file, err := s.create(place)
 	if err != nil {
 		return err
 	}

@@ -28,11 +28,11 @@ type token struct {
 	pos, end Pos
 }
 
-var symbols = strings.Fields("<=> <= >= <> != == || = < > + - * / % & | ^ ~ ! ( ) [ ] , . :")
+var symbols = strings.Fields(", ( ) <=> <= >= <> != == || = < > + - * / % & | ^ ~ ! [ ] . :")
 
 // lex cuts a whole statement into tokens, so that the parser can look far ahead. The last is tokenEnd.
 func lex(s string) []token {
-	tokens := make([]token, 0, 8+2*strings.Count(s, ","))
+	tokens := make([]token, 0, 8+2*strings.Count(s, ",")+2*strings.Count(s, "(")+strings.Count(s, "-"))
 	for i := skipBlank(s, 0); i < len(s); i = skipBlank(s, i) {
 		var previous token
 		if len(tokens) > 0 {
@@ -163,6 +163,9 @@ var escapes = map[byte]string{'0': "\x00", 'b': "\b", 'n': "\n", 'r': "\r", 't':
 
 // unescape follows Hive: an unknown escape stands for its character, and \% and \_ are kept for LIKE.
 func unescape(s string) string {
+	if !strings.Contains(s, `\`) {
+		return strings.ToValidUTF8(s, "\ufffd")
+	}
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(s, `\`)

@@ -48,6 +48,10 @@ func negateIf(negated bool, e Expr) Expr {
 }
 
 func (p *parser) expr() Expr {
+	// Long lists are of bare literals, which need not pass every operator.
+	if t, next := p.peek(), p.ahead(1); (t.kind == tokenNumber || t.kind == tokenString) && (next.is(",") || next.is(")")) {
+		return p.primary()
+	}
 	return p.chain("or", func() Expr { return p.chain("and", func() Expr { return p.operand(levelNot) }) })
 }
 

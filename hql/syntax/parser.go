@@ -96,6 +96,9 @@ func (t token) isName() bool {
 
 // sees reports whether the next tokens are the space-separated words and symbols of phrase.
 func (p *parser) sees(phrase string) bool {
+	if first := p.tokens[p.at].text; phrase != "" && (first == "" || first[0] != phrase[0]) {
+		return false
+	}
 	for n := 0; phrase != ""; n++ {
 		var word string
 		if word, phrase, _ = strings.Cut(phrase, " "); !p.ahead(n).is(word) {
@@ -172,6 +175,9 @@ func (p *parser) tableName() TableName {
 func (p *parser) str() string {
 	if p.peek().kind != tokenString {
 		p.expected("a quoted string")
+	}
+	if p.ahead(1).kind != tokenString {
+		return p.next().text
 	}
 	var b strings.Builder
 	for p.peek().kind == tokenString {
