@@ -46,9 +46,6 @@ func (Local) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(pat
 // MkdirAll implements FS.
 func (Local) MkdirAll(path string) error { return os.MkdirAll(path, 0o777) }
 
-// Remove implements FS.
-func (Local) Remove(path string) error { return os.Remove(path) }
-
 // RemoveAll implements FS.
 func (Local) RemoveAll(path string) error { return os.RemoveAll(path) }
 
@@ -73,7 +70,14 @@ func (Local) Link(from, to string) error {
 }
 
 // Sync implements FS.
-func (Local) Sync(path string) error {
+func (Local) Sync(paths ...string) error {
+	if err := syncTogether(paths); !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return InParallel(paths, syncFile)
+}
+
+func syncFile(path string) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err

@@ -23,6 +23,19 @@ func (Local) CopyAccess(from, to string) error {
 	return os.Chmod(to, mode|0o700)
 }
 
+// Remove implements FS. It holds a directory open, so that its blocks are freed after its parent
+// is unlocked, and many can be freed at once.
+func (Local) Remove(path string) error {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
+	if err == nil {
+		defer func() { _ = syscall.Close(fd) }()
+		if syscall.Rmdir(path) == nil {
+			return nil
+		}
+	}
+	return os.Remove(path)
+}
+
 // Resolve implements FS.
 func (Local) Resolve(path string) (string, error) {
 	path, err := resolve(path)

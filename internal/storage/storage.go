@@ -2,9 +2,11 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
@@ -37,8 +39,8 @@ type FS interface {
 	Exchange(a, b string) error
 	// Link gives the file at from a second name. Neither may be written afterwards.
 	Link(from, to string) error
-	// Sync makes a file's bytes or a directory's entries durable.
-	Sync(path string) error
+	// Sync makes each file's bytes or directory's entries durable. One call for many is the quickest.
+	Sync(paths ...string) error
 	// CopyAccess gives the directory to the permissions and group of from.
 	CopyAccess(from, to string) error
 	// Resolve returns the absolute path without symbolic links. The path need not exist.
@@ -130,13 +132,18 @@ const LeaseSuffix = ".held"
 // Hidden reports whether Hive passes over a file or directory of this name.
 func Hidden(name string) bool { return name[0] == '_' || name[0] == '.' }
 
-// InParallel does a file operation on every item, several at once, and returns the first error. It
+// InParallel does a file operation on every item, several at once, and returns one of the errors. It
 // hides a store's round trips, and lets many syncs share one commit of a disk's journal.
 func InParallel[T any](items []T, do func(T) error) error {
 	var g errgroup.Group
-	g.SetLimit(16)
-	for _, item := range items {
-		g.Go(func() error { return do(item) })
+	var taken atomic.Int64
+	for range min(16, len(items)) { // a goroutine for each item would grow a stack for each
+		g.Go(func() (first error) {
+			for i := taken.Add(1); i <= int64(len(items)); i = taken.Add(1) {
+				first = cmp.Or(first, do(items[i-1]))
+			}
+			return first
+		})
 	}
 	return g.Wait()
 }

@@ -52,15 +52,9 @@ func (t *Txn) Commit(ctx context.Context) error {
 		}
 		changed = append(changed, s)
 	}
-	err := storage.InParallel(changed, func(s *Stage) error {
-		sealed, err := s.seal(t.id, path)
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		unsynced = append(unsynced, sealed...)
-		return err
-	})
+	sealed, err := t.seal(changed, path)
 	if err == nil {
-		err = syncAll(t.fs, unsynced)
+		err = syncAll(t.fs, append(unsynced, sealed...))
 	}
 	if err != nil {
 		return err
@@ -83,23 +77,44 @@ func (t *Txn) Commit(ctx context.Context) error {
 	return err
 }
 
+// seal marks the stages as belonging to this run, and returns all that must be durable before the commit.
+func (t *Txn) seal(stages []*Stage, recordPath string) (unsynced []string, err error) {
+	// The stages that share a directory have the same way to the record, and one file holds it for all.
+	ways := map[string]string{}
+	for _, s := range stages {
+		if parent := storage.Dir(s.dir); s.installer == nil && ways[parent] == "" {
+			ways[parent] = s.path(runName)
+			if err := s.pointTo(recordPath); err != nil {
+				return nil, err
+			}
+			unsynced = append(unsynced, parent)
+		}
+	}
+	err = storage.InParallel(stages, func(s *Stage) error {
+		if s.keep = false; s.installer != nil {
+			return s.sealOnStore(t.id, recordPath)
+		}
+		paths, err := s.seal(t.id, ways[storage.Dir(s.dir)])
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		unsynced = append(unsynced, paths...)
+		return err
+	})
+	return unsynced, err
+}
+
 func (s *Stage) pointTo(recordPath string) error {
 	return storage.WriteFile(s.fs, s.path(runName), []byte(storage.Rel(s.dir, recordPath)))
 }
 
-// seal marks the stage as belonging to this run, and returns all that must be durable before the commit.
-func (s *Stage) seal(id, recordPath string) ([]string, error) {
-	s.keep = false
-	if err := s.pointTo(recordPath); err != nil {
-		return nil, err
-	}
-	if s.installer != nil {
-		if err := s.installer.Seal(s.Dir(), s.target, s.outcome == remove); err != nil {
+// seal makes the way to the record and the marker links to way, as a link costs far less than a file.
+func (s *Stage) seal(id, way string) ([]string, error) {
+	if way != s.path(runName) {
+		if err := s.fs.Link(way, s.path(runName)); err != nil {
 			return nil, err
 		}
-		return nil, s.WriteFile(markerPrefix+id, nil)
 	}
-	paths := []string{storage.Dir(s.dir), s.dir, s.path(runName), s.Dir()}
+	paths := []string{s.dir, s.path(runName), s.Dir()}
 	err := Walk(s.fs, s.Dir(), func(name string, _ bool) (bool, error) {
 		paths = append(paths, storage.Join(s.Dir(), name))
 		return true, nil
@@ -107,7 +122,17 @@ func (s *Stage) seal(id, recordPath string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return paths, s.WriteFile(markerPrefix+id, nil)
+	return paths, s.fs.Link(s.path(runName), storage.Join(s.Dir(), markerPrefix+id))
+}
+
+func (s *Stage) sealOnStore(id, recordPath string) error {
+	if err := s.pointTo(recordPath); err != nil {
+		return err
+	}
+	if err := s.installer.Seal(s.Dir(), s.target, s.outcome == remove); err != nil {
+		return err
+	}
+	return s.WriteFile(markerPrefix+id, nil)
 }
 
 // writeRecord commits. It holds the record's lock from before the record appears, so that others
@@ -174,12 +199,14 @@ func (r record) apply(ctx context.Context, fsys storage.FS, path string) error {
 	if err := syncAll(fsys, parents); err != nil {
 		return err
 	}
-	for _, name := range r.Replace {
+	err := storage.InParallel(r.Replace, func(name string) error {
 		if target := storage.Follow(root, name); fsys.Installer(target) == nil {
-			if err := fsys.RemoveAll(storage.Join(target, markerPrefix+r.ID)); err != nil {
-				return err
-			}
+			return fsys.RemoveAll(storage.Join(target, markerPrefix+r.ID))
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return fsys.Remove(path)
 }
@@ -238,7 +265,7 @@ func finishRecord(ctx context.Context, fsys storage.FS, path string) error {
 	}
 	defer func() { _ = lock.Close() }()
 	var rec record
-	if err := readVersioned(fsys, path, func(data []byte) error { return json.Unmarshal(data, &rec) }); errors.Is(err, fs.ErrNotExist) {
+	if err := readVersioned(fsys, path, &rec, &rec.Version); errors.Is(err, fs.ErrNotExist) {
 		return nil // on a store, the lock outlives the record
 	} else if err != nil {
 		return err
@@ -291,5 +318,5 @@ func isWork(fsys storage.FS, dir string) bool {
 
 func syncAll(fsys storage.FS, paths []string) error {
 	slices.Sort(paths)
-	return storage.InParallel(slices.Compact(paths), fsys.Sync)
+	return fsys.Sync(slices.Compact(paths)...)
 }

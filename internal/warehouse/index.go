@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sqimport/sqimport/internal/storage"
@@ -36,28 +36,40 @@ type Entry struct {
 }
 
 // Entries returns the directories in a warehouse that hold a manifest, those of its databases too.
-func Entries(fsys storage.FS, root string) ([]Entry, error) {
-	var entries []Entry
-	err := Walk(fsys, root, func(name string, isDir bool) (bool, error) {
-		dir := storage.Join(root, name)
-		if !isDir { // a link may lead to a table on another disk
-			info, err := fsys.Stat(dir)
-			isDir = err == nil && info.IsDir()
+func Entries(fsys storage.FS, root string) ([]Entry, error) { return entriesIn(fsys, root, true) }
+
+func entriesIn(fsys storage.FS, parent string, databases bool) ([]Entry, error) {
+	children, err := fsys.ReadDir(parent)
+	if err != nil {
+		return nil, err
+	}
+	found, order := make([][]Entry, len(children)), make([]int, len(children))
+	for i := range order {
+		order[i] = i
+	}
+	err = storage.InParallel(order, func(i int) error {
+		name := children[i].Name()
+		dir := storage.Join(parent, name)
+		if storage.Hidden(name) || children[i].Type().IsRegular() {
+			return nil
 		}
-		if !isDir || storage.Hidden(filepath.Base(name)) {
-			return false, nil
+		if !children[i].IsDir() { // a link may lead to a table on another disk
+			if info, _ := fsys.Stat(dir); info == nil || !info.IsDir() {
+				return nil
+			}
 		}
 		m, err := ReadManifest(fsys, dir)
-		if m != nil || errors.Is(err, ErrDamaged) {
-			entries = append(entries, Entry{Dir: dir, Manifest: m, Err: err})
-			return false, nil
+		switch {
+		case m != nil || errors.Is(err, ErrDamaged):
+			found[i], err = []Entry{{Dir: dir, Manifest: m, Err: err}}, nil
+		case errors.Is(err, fs.ErrPermission): // another team's directory in a shared warehouse
+			err = nil
+		case err == nil && databases && children[i].IsDir() && strings.HasSuffix(name, DatabaseSuffix):
+			found[i], err = entriesIn(fsys, dir, false)
 		}
-		if errors.Is(err, fs.ErrPermission) { // another team's directory in a shared warehouse
-			return false, nil
-		}
-		return strings.HasSuffix(name, DatabaseSuffix) && storage.Dir(name) == ".", err
+		return err
 	})
-	return entries, err
+	return slices.Concat(found...), err
 }
 
 // writeIndex rewrites root's _create_tables.hql from the manifests of the imported tables.

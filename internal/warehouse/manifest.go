@@ -87,7 +87,7 @@ type Mark struct {
 // ReadManifest returns the manifest in dir, or nil if there is none.
 func ReadManifest(fsys storage.FS, dir string) (*Manifest, error) {
 	var m Manifest
-	err := readVersioned(fsys, storage.Join(dir, ManifestFile), func(data []byte) error { return json.Unmarshal(data, &m) })
+	err := readVersioned(fsys, storage.Join(dir, ManifestFile), &m, &m.Version)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -115,19 +115,18 @@ func WriteManifest(fsys storage.FS, staged string, m *Manifest) error {
 // ErrDamaged marks a manifest or commit record that cannot be understood.
 var ErrDamaged = errors.New("is damaged")
 
-func readVersioned(fsys storage.FS, path string, decode func([]byte) error) error {
+// readVersioned decodes a file into v, whose version is at version.
+func readVersioned[T Manifest | record](fsys storage.FS, path string, v *T, version *int) error {
 	data, err := storage.ReadFile(fsys, path)
 	if err != nil {
 		return err
 	}
-	var header struct{ Version int }
-	if err = json.Unmarshal(data, &header); err == nil && header.Version > FormatVersion {
-		return fmt.Errorf("%s has format version %d, and this release knows %d; upgrade sqimport", path, header.Version, FormatVersion)
+	if err = json.Unmarshal(data, v); err != nil { // a later release's file may have any shape
+		_ = json.Unmarshal(data, &struct{ Version *int }{version})
 	}
-	if err == nil {
-		err = decode(data)
-	}
-	if err != nil {
+	if *version > FormatVersion {
+		return fmt.Errorf("%s has format version %d, and this release knows %d; upgrade sqimport", path, *version, FormatVersion)
+	} else if err != nil {
 		return fmt.Errorf("%s %w: %w", path, ErrDamaged, err)
 	}
 	return nil

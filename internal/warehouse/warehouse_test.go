@@ -26,7 +26,9 @@ func check(t *testing.T, err error) {
 // unsynced is the local disk without the waiting.
 type unsynced struct{ faultfs.FS }
 
-func (u unsynced) Sync(path string) error { return u.Before("sync", path) }
+func (u unsynced) Sync(paths ...string) error {
+	return storage.InParallel(paths, func(path string) error { return u.Before("sync", path) })
+}
 
 func quick(before func(op, path string) error) storage.FS {
 	return unsynced{faultfs.FS{Before: before}}

@@ -85,8 +85,10 @@ func (f FS) Link(from, to string) error {
 }
 
 // Sync implements storage.FS.
-func (f FS) Sync(path string) error {
-	return f.do("sync", path, func() error { return f.Local.Sync(path) })
+func (f FS) Sync(paths ...string) error {
+	return storage.InParallel(paths, func(path string) error {
+		return f.do("sync", path, func() error { return f.Local.Sync(path) })
+	})
 }
 
 type file struct {

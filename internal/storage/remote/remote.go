@@ -360,11 +360,8 @@ func (f *FS) Exchange(a, b string) error {
 }
 
 // Sync implements storage.FS. A store's file is durable once it is closed.
-func (f *FS) Sync(path string) error {
-	if storage.IsRemote(path) {
-		return nil
-	}
-	return f.Local.Sync(path)
+func (f *FS) Sync(paths ...string) error {
+	return f.Local.Sync(slices.DeleteFunc(slices.Clone(paths), storage.IsRemote)...)
 }
 
 // CopyAccess implements storage.FS. A directory on a store is changed in place, and keeps its access.
