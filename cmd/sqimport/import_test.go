@@ -129,6 +129,15 @@ func TestImportAllTables(t *testing.T) {
 	wantIn(t, s.read("wh/_create_tables.hql"), "`bytes`", "`customer`")
 	s.fails("already exists", "import-all-tables % --warehouse-dir @wh --summary-json @summary.json")
 	wantIn(t, s.read("summary.json"), `"status": "failed"`)
+	s.write("options", "--summary-json\n"+s.path("summary.json"))
+	s.ok("job --create summed -- import % --table customer --summary-json @summary.json")
+	for _, wrong := range []string{"import --tabel t --summary-json @summary.json", "import --options-file @options --tabel t", "job --exec summed -- --tabel t"} {
+		s.write("summary.json", `{"status": "ok"}`)
+		s.fails("no flag --tabel", wrong)
+		wantIn(t, s.read("summary.json"), `"status": "failed"`, "no flag --tabel")
+	}
+	s.fails("no flag --tabel", "import --tabel t --summary-json @options")
+	wantIn(t, s.read("options"), "--summary-json")
 }
 
 func TestDryRunWritesNothing(t *testing.T) {

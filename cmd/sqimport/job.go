@@ -134,6 +134,7 @@ func (c *console) execJob(ctx context.Context, name string, overrides []string) 
 	if err != nil {
 		return err
 	}
+	c.expectSummary(slices.Concat(job.Flags, overrides))
 	command, err := findCommand(append([]*cli.Command{c.importCommand(job)}, c.commands()...), job.Command)
 	if err != nil {
 		return err

@@ -27,6 +27,8 @@ type console struct {
 	fs *remote.FS
 	// asSqoop is set when the program is called through a link named sqoop or sqoop-COMMAND.
 	asSqoop bool
+	// staleSummary is the path of --summary-json, until a run has taken the file over.
+	staleSummary string
 }
 
 // say prints a line for the operator.
@@ -93,10 +95,15 @@ func interruptible() context.Context {
 func (c *console) main(ctx context.Context, argv []string) int {
 	c.fs = remote.New(&remote.Settings{})
 	c.fs.Heed(ctx)
-	err := c.run(ctx, c.commands(), c.resolveLink(argv))
+	args := c.resolveLink(argv)
+	if len(args) > 0 && args[0] != "job" {
+		c.expectSummary(args)
+	}
+	err := c.run(ctx, c.commands(), args)
 	if err == nil {
 		return 0
 	}
+	c.replaceStaleSummary(err)
 	if stop, ok := errors.AsType[interrupted](context.Cause(ctx)); ok {
 		c.say("sqimport: %s", stop.explain(err))
 		return 128 + int(stop.signal)

@@ -2,11 +2,7 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -114,55 +110,4 @@ func (c *console) printPlan(report *importer.Report) error {
 		_, _ = out.WriteString(t.DDL + "\n") // Flush reports a failure
 	}
 	return out.Flush()
-}
-
-// summaryFile is where --summary-json goes. The nil one takes nothing.
-type summaryFile struct {
-	*console
-	path string
-}
-
-// openSummary checks the path before any work, and empties the summary of an earlier run, which a
-// scheduler would take for this one's if the process were killed.
-func (c *console) openSummary(path, targetDir string) (*summaryFile, error) {
-	if path == "" {
-		return nil, nil
-	}
-	if path != "-" {
-		file, _ := filepath.Abs(path)
-		if dir, _ := filepath.Abs(targetDir); targetDir != "" && strings.HasPrefix(file, dir+string(filepath.Separator)) {
-			return nil, errors.New("--summary-json lies in --target-dir, where it would be taken for rows; put it elsewhere")
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return nil, fmt.Errorf("--summary-json: %w", err)
-		}
-		if err := os.WriteFile(path, nil, 0o666); err != nil {
-			return nil, fmt.Errorf("--summary-json: %w", err)
-		}
-	}
-	return &summaryFile{c, path}, nil
-}
-
-func (s *summaryFile) write(report *importer.Report, elapsed time.Duration, failure error) error {
-	if s == nil {
-		return nil
-	}
-	summary := struct {
-		Status  string  `json:"status"`
-		Error   string  `json:"error,omitempty"`
-		Seconds float64 `json:"seconds"`
-		*importer.Report
-	}{Status: "ok", Seconds: elapsed.Seconds(), Report: report}
-	if failure != nil {
-		summary.Status, summary.Error = "failed", failure.Error()
-	}
-	data, err := json.MarshalIndent(summary, "", "  ")
-	if err != nil {
-		return err
-	}
-	if data = append(data, '\n'); s.path == "-" {
-		_, err = s.stdout.Write(data)
-		return err
-	}
-	return os.WriteFile(s.path, data, 0o666)
 }
