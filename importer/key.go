@@ -105,9 +105,6 @@ func (k key) selectList() string {
 }
 
 func (k key) bound(row []string) bound {
-	if row == nil {
-		return nil
-	}
 	b := make(bound, len(k.parts))
 	for i, p := range k.parts {
 		text, extra := row[2*i], row[2*i+1]

@@ -36,7 +36,7 @@ type lockAnswer struct {
 	err  error
 }
 
-func newLockSet(ctx context.Context, r *run, wanted map[*table][]*mysqldb.Table) *lockSet {
+func newLockSet(r *run, wanted map[*table][]*mysqldb.Table) *lockSet {
 	l := &lockSet{run: r, conns: map[string]*mysqldb.Conn{}}
 	for _, bases := range wanted {
 		for _, b := range bases {
@@ -45,18 +45,20 @@ func newLockSet(ctx context.Context, r *run, wanted map[*table][]*mysqldb.Table)
 	}
 	slices.Sort(l.names)
 	l.names = slices.Compact(l.names)
-	l.connect(ctx)
 	return l
 }
 
-func (l *lockSet) connect(ctx context.Context) {
-	missing := slices.DeleteFunc(slices.Clone(l.names), func(name string) bool { return l.conns[name] != nil })
-	for i, c := range l.run.connectMany(ctx, len(missing)) {
-		l.conns[missing[i]] = c
+// adopt gives a connection to each table that lacks one, and returns those that are left.
+func (l *lockSet) adopt(conns []*mysqldb.Conn) []*mysqldb.Conn {
+	for _, name := range l.names {
+		if l.conns[name] == nil && len(conns) > 0 {
+			l.conns[name], conns = conns[0], conns[1:]
+		}
 	}
 	if len(l.conns) == 0 && len(l.names) > 0 {
 		l.refusal = errors.New("the server gives no second connection")
 	}
+	return conns
 }
 
 // acquire returns the tables that it has locked by the deadline. Call release next.
@@ -66,7 +68,7 @@ func (l *lockSet) acquire(ctx context.Context) map[string]bool {
 	if ctx, l.cancel = context.WithCancel(ctx); l.refusal != nil {
 		return held
 	}
-	l.connect(ctx)
+	l.adopt(l.run.connectMany(ctx, len(l.names)-len(l.conns)))
 	for name, c := range l.conns {
 		l.waiting[name] = true
 		go func() {
@@ -98,8 +100,8 @@ func (l *lockSet) release(ctx context.Context, held map[string]bool) map[string]
 	confirmed := map[string]bool{}
 	for name := range held {
 		wg.Go(func() {
-			if l.conns[name].Exec(ctx, "UNLOCK TABLES") == nil {
-				_ = l.conns[name].Exec(ctx, "SET wait_timeout = 60") // if it fails, so does the next attempt
+			// If only the second fails, so does the next attempt.
+			if done, _ := l.conns[name].QueryAll(ctx, "UNLOCK TABLES", "SET wait_timeout = 60"); done[0] != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				confirmed[name] = true

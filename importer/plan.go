@@ -140,9 +140,14 @@ func (r *run) applyBoundary(ctx context.Context, t *table) error {
 	return nil
 }
 
+// worthSplitting reports whether several readers would share so many rows.
+func (r *run) worthSplitting(rows, bytes int64) bool {
+	return rows >= 2*minSplitRows || bytes >= 2*minSplitBytes || r.SplitRows > 0 && rows > r.SplitRows
+}
+
 // splitCount returns how many splits so many rows deserve.
 func (r *run) splitCount(rows, bytes int64) int {
-	if r.Readers == 1 {
+	if r.Readers == 1 || !r.worthSplitting(rows, bytes) {
 		return 1
 	}
 	readers := int64(r.Readers)

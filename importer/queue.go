@@ -23,7 +23,7 @@ type queue struct {
 	changed *sync.Cond
 	// Any reader may take an open split, and only the lead one of its own.
 	open, own []*split
-	running   map[*mysqldb.Conn]*split
+	running   map[*mysqldb.Conn][]*split
 	// unchecked holds the finished tables whose definitions have not been compared since.
 	unchecked []*table
 	freed     time.Time // when the lead last freed its tables
@@ -31,7 +31,7 @@ type queue struct {
 
 // readSplits reads every split that is not done, and ends the snapshot.
 func (r *run) readSplits(ctx context.Context) error {
-	q := &queue{run: r, running: map[*mysqldb.Conn]*split{}}
+	q := &queue{run: r, running: map[*mysqldb.Conn][]*split{}}
 	q.changed = sync.NewCond(&q.mu)
 	if r.BytesPerSecond > 0 {
 		q.limiter = rate.NewLimiter(rate.Limit(r.BytesPerSecond), int(max(1, r.BytesPerSecond/10)))
@@ -108,49 +108,73 @@ func (q *queue) wake() {
 
 func (q *queue) work(ctx context.Context, c *mysqldb.Conn) error {
 	for {
-		s := q.take(ctx, c)
-		if s == nil {
+		splits := q.take(ctx, c)
+		if splits == nil {
 			return context.Cause(ctx)
 		}
-		result, err := q.readSplit(ctx, c, s)
-		if ctx.Err() == nil && mysqldb.IsLost(err) {
-			return q.lose(c, s, err)
-		}
-		if err == nil {
-			err = q.complete(c, s, result)
-		}
-		if err != nil {
-			return s.table.failed(err)
+		results, err := q.readTogether(ctx, c, splits)
+		for i, s := range splits {
+			var result *splitResult
+			if i < len(results) {
+				result = results[i]
+			} else if err == nil {
+				result, err = q.readSplit(ctx, c, s)
+			}
+			switch {
+			case result != nil:
+				if err := q.complete(c, s, result); err != nil {
+					return s.table.failed(err)
+				}
+			case ctx.Err() == nil && mysqldb.IsLost(err):
+				return q.lose(c, s, err)
+			default:
+				return s.table.failed(err)
+			}
 		}
 	}
 }
 
-// take returns c's next split, or nil at the end. An idle reader waits, as splits may come back.
-func (q *queue) take(ctx context.Context, c *mysqldb.Conn) *split {
+// take returns c's next splits, or nil at the end. An idle reader waits, as splits may come back.
+func (q *queue) take(ctx context.Context, c *mysqldb.Conn) []*split {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for ; ctx.Err() == nil && len(q.open)+len(q.own)+len(q.running) > 0; q.changed.Wait() {
-		from := &q.open
+		from, n := &q.open, 1
 		if c == q.lead && len(q.own) > 0 {
-			from = &q.own
+			from, n = &q.own, q.together(c, q.own)
 		}
-		if len(*from) > 0 {
-			s := (*from)[0]
-			*from, q.running[c] = (*from)[1:], s
+		if len(*from) == 0 {
+			continue
+		}
+		splits := (*from)[:n:n]
+		*from, q.running[c] = (*from)[n:], splits
+		for _, s := range splits {
 			if s.table.started.IsZero() {
 				s.table.started = time.Now()
 			}
-			return s
 		}
+		return splits
 	}
 	return nil
+}
+
+// together returns how many of the next splits c should ask for at once: one, or a run of small tables.
+func (q *queue) together(c *mysqldb.Conn, splits []*split) int {
+	if !c.Pipelines || q.limiter != nil || q.Validate {
+		return 1
+	}
+	n := 0
+	for size := int64(0); n < min(len(splits), tablesPerStatement) && splits[n].table.small && size < minSplitBytes; n++ {
+		size += splits[n].Size
+	}
+	return max(1, n)
 }
 
 // maxHold is how long a reader may keep the metadata locks of small tables that it has finished.
 const maxHold = 200 * time.Millisecond
 
 // mustFree reports whether c has to free its tables after reading t. Doing so costs a round trip,
-// which the lead saves while it goes from one small table to the next.
+// which a lead that cannot pipeline saves while it goes from one small table to the next.
 func (q *queue) mustFree(c *mysqldb.Conn, t *table) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -170,7 +194,9 @@ func (q *queue) complete(c *mysqldb.Conn, s *split, result *splitResult) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	defer q.changed.Broadcast()
-	delete(q.running, c)
+	if q.running[c] = q.running[c][1:]; len(q.running[c]) == 0 {
+		delete(q.running, c)
+	}
 	t := s.table
 	s.Result = result
 	if slices.ContainsFunc(t.splits, func(s *split) bool { return s.Result == nil }) {

@@ -47,55 +47,77 @@ type splitResult struct {
 
 // readSplit reads s into its part.
 func (q *queue) readSplit(ctx context.Context, conn *mysqldb.Conn, s *split) (*splitResult, error) {
-	t := s.table
-	out := &splitOutput{table: t, caster: newCaster(t.columns), result: &splitResult{}}
-	if t.dest != nil {
-		var err error
-		if out.file, err = writer.Create(q.FS, t.dest.partsDir(), q.stem(t.dest, 'm', slices.Index(t.splits, s)), t.hiveTable()); err != nil {
-			return nil, err
-		}
-		defer out.file.Abort()
-	}
-	if q.Validate || t.dest == nil {
-		out.digester = newDigester(t.layout, true)
-	}
+	t, out := s.table, q.newOutput(s)
+	defer out.abandon()
 	statement := t.statement(s)
 	q.Observer.Detail(statement)
-	columns := t.decoderColumns()
-	err := conn.Stream(ctx, statement, func(rows *mysqldb.Rows) error {
-		s.holdsLock.Store(true)
-		decoder, err := conn.NewDecoder(rows, columns)
-		if err != nil {
-			return fmt.Errorf("%w: %w", errAltered, err)
-		}
-		return q.pump(ctx, rows, decoder, columns, out)
-	})
+	err := conn.Stream(ctx, statement, func(rows *mysqldb.Rows) error { return q.receive(ctx, conn, rows, out) })
 	if err == nil && q.Validate && s == t.splits[0] {
 		out.result.SourceRows, err = t.count(ctx, conn)
 	}
 	if err == nil && q.mustFree(conn, t) {
 		err = q.freeTables(ctx, conn)
 	}
-	s.holdsLock.Store(false)
-	if err != nil {
+	if s.holdsLock.Store(false); err != nil {
 		t.progress.Rows.Add(-out.rows)
-		if mysqldb.Is(err, mysqldb.ErrNoTable, mysqldb.ErrNoColumn) {
-			err = errAltered
-		}
-		return nil, err
+		return nil, asAltered(err)
 	}
-	return out.close(columns)
+	return out.close()
 }
 
-// freeTables gives up the reader's metadata locks, and keeps its snapshot.
+// readTogether reads as many of the leading splits as can share their round trips. Any error is the next one's.
+func (q *queue) readTogether(ctx context.Context, conn *mysqldb.Conn, splits []*split) ([]*splitResult, error) {
+	if len(splits) == 1 {
+		return nil, nil
+	}
+	statements, results := make([]string, len(splits)), make([]*splitResult, len(splits))
+	for i, s := range splits {
+		statements[i] = s.table.statement(s)
+	}
+	done, err := conn.StreamAll(ctx, statements, freeStatement, func(i int, rows *mysqldb.Rows) error {
+		q.Observer.Detail(statements[i])
+		out := q.newOutput(splits[i])
+		defer out.abandon()
+		err := q.receive(ctx, conn, rows, out)
+		if splits[i].holdsLock.Store(false); err == nil {
+			results[i], err = out.close()
+		}
+		return err
+	})
+	return results[:done], asAltered(err)
+}
+
+// asAltered explains the errors of a statement that was sound when the run began.
+func asAltered(err error) error {
+	if mysqldb.Is(err, mysqldb.ErrNoTable, mysqldb.ErrNoColumn) {
+		return errAltered
+	}
+	return err
+}
+
+// freeStatement gives up a reader's metadata locks, and keeps its snapshot.
+const freeStatement = "ROLLBACK TO SAVEPOINT " + savepoint
+
 func (r *run) freeTables(ctx context.Context, conn *mysqldb.Conn) error {
 	if r.Relaxed {
 		return nil
 	}
-	return conn.Exec(ctx, "ROLLBACK TO SAVEPOINT "+savepoint)
+	return conn.Exec(ctx, freeStatement)
 }
 
-func (q *queue) pump(ctx context.Context, rows *mysqldb.Rows, decoder *mysqldb.Decoder, columns []mysqldb.Column, out *splitOutput) error {
+// receive decodes a split's rows into its output.
+func (q *queue) receive(ctx context.Context, conn *mysqldb.Conn, rows *mysqldb.Rows, out *splitOutput) error {
+	t, columns := out.table, out.columns
+	out.holdsLock.Store(true)
+	decoder, err := conn.NewDecoder(rows, columns)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errAltered, err)
+	}
+	if t.dest != nil {
+		if out.file, err = writer.Create(q.FS, t.dest.partsDir(), q.stem(t.dest, 'm', slices.Index(t.splits, out.split)), t.hiveTable()); err != nil {
+			return err
+		}
+	}
 	for paid := int64(0); ; {
 		b, err := decoder.Next()
 		if errors.Is(err, io.EOF) {
@@ -105,7 +127,7 @@ func (q *queue) pump(ctx context.Context, rows *mysqldb.Rows, decoder *mysqldb.D
 		}
 		for i := range columns {
 			if columns[i].Misfit != "" {
-				out.table.misfit.Store(true)
+				t.misfit.Store(true)
 			}
 		}
 		if err := out.write(b); err != nil {
@@ -123,12 +145,29 @@ func (q *queue) pump(ctx context.Context, rows *mysqldb.Rows, decoder *mysqldb.D
 
 // splitOutput takes one split's batches.
 type splitOutput struct {
-	table    *table
+	*split
+	columns  []mysqldb.Column // with what the decoder has met in them
 	caster   *caster
 	file     *writer.File // nil when the rows are only digested
 	digester *digester    // nil when they are only written
 	rows     int64
 	result   *splitResult
+}
+
+func (q *queue) newOutput(s *split) *splitOutput {
+	t := s.table
+	out := &splitOutput{split: s, columns: t.decoderColumns(), caster: newCaster(t.columns), result: &splitResult{}}
+	if q.Validate || t.dest == nil {
+		out.digester = newDigester(t.layout, true)
+	}
+	return out
+}
+
+// abandon removes a part that was not completed.
+func (o *splitOutput) abandon() {
+	if o.file != nil {
+		o.file.Abort()
+	}
 }
 
 func (o *splitOutput) write(b *batch.Batch) error {
@@ -158,10 +197,10 @@ func (o *splitOutput) write(b *batch.Batch) error {
 	return err
 }
 
-func (o *splitOutput) close(columns []mysqldb.Column) (*splitResult, error) {
+func (o *splitOutput) close() (*splitResult, error) {
 	result := o.result
 	result.misfits = map[int]string{}
-	for i, c := range columns {
+	for i, c := range o.columns {
 		if result.ZeroDates += c.ZeroDates; c.Misfit != "" {
 			result.misfits[i] = c.Misfit
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/mysqldb"
@@ -65,9 +64,12 @@ func digestOf[T decidingOptions | []mysqldb.Field | []mysqldb.TableColumn | []fo
 	return fmt.Sprintf("%x", sha256.Sum256(data))
 }
 
-func (r *run) premises(t *table) premises {
+func (r *run) premisesOf(t *table) premises {
+	if t.premises != (premises{}) {
+		return t.premises
+	}
 	c := r.db.Config
-	p := premises{
+	t.premises = premises{
 		Options: digestOf(decidingOptions{
 			warehouse.FormatVersion, c.Addr, c.Database, r.Query, r.Where, r.SplitBy, r.BoundaryQuery, r.Columns, r.JavaTypes, r.HiveTypes,
 			r.Existing, r.Layout, r.Hive, r.Incremental, r.Validate, c.TinyIntAsNumber, c.ZeroDates, t.label(), c.SessionVariables,
@@ -76,16 +78,32 @@ func (r *run) premises(t *table) premises {
 		Destination: digestOf(t.dest.kept),
 	}
 	if t.def != nil {
-		p.Schema += digestOf(t.def.Columns)
+		t.premises.Schema += digestOf(t.def.Columns)
 	}
-	return p
+	return t.premises
+}
+
+// minResumeBytes is the size below which reading a small table again costs less than its journal.
+const minResumeBytes = 64 << 10
+
+// worthResuming counts the finished splits that the journal should keep.
+func (t *table) worthResuming() (n int) {
+	if t.dest == nil || t.misfit.Load() {
+		return 0
+	}
+	for _, s := range t.splits {
+		if s.Result != nil && (!t.small || s.Result.Part.Bytes >= minResumeBytes) {
+			n++
+		}
+	}
+	return n
 }
 
 func (r *run) saveJournal(t *table) error {
-	if t.dest == nil || t.misfit.Load() {
+	if t.worthResuming() == 0 {
 		return nil
 	}
-	j := journal{premises: r.premises(t), Columns: t.columns, Splits: t.splits}
+	j := journal{premises: r.premisesOf(t), Columns: t.columns, Splits: t.splits}
 	if t.window != nil {
 		j.Mark = t.window.next
 	}
@@ -137,7 +155,7 @@ func (r *run) resume() error {
 }
 
 func (r *run) takeOver(t *table, j *journal) error {
-	if what := r.premises(t).changeFrom(j.premises); what != "" {
+	if what := r.premisesOf(t).changeFrom(j.premises); what != "" {
 		return fmt.Errorf("cannot resume %s: %s changed since the run that failed; without --resume it starts anew", t.label(), what)
 	}
 	for _, s := range j.Splits {
@@ -171,9 +189,7 @@ func (r *run) salvage(err error) error {
 			_ = t.dest.stage.Clear() // the transaction's Close tries again
 			continue
 		}
-		if !t.misfit.Load() {
-			finished += len(slices.DeleteFunc(slices.Clone(t.splits), func(s *split) bool { return s.Result == nil }))
-		}
+		finished += t.worthResuming()
 	}
 	if finished == 0 {
 		return err

@@ -31,8 +31,10 @@ type run struct {
 	tables      []*table
 	// sourceNames lists the whole database, as each name in the warehouse must be unique among them.
 	sourceNames []string
-	swapCounts  mysqldb.SwapCounts // before the snapshot
-	txn         *warehouse.Txn
+	// peers has those of them that could take the place of a table that is read.
+	peers      []string
+	swapCounts mysqldb.SwapCounts // before the snapshot
+	txn        *warehouse.Txn
 	// rerun is set if the same command last failed after publishing its rows to a cluster.
 	rerun bool
 }
@@ -56,6 +58,9 @@ type table struct {
 
 	// misfit is set when a split has met a value that needs a wider type.
 	misfit atomic.Bool
+
+	// premises are digested when first needed.
+	premises premises
 
 	progress       Progress
 	started, ended time.Time
@@ -130,7 +135,6 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.onEveryTable(ctx, func(_ int, t *table) error { return r.openDestination(ctx, t) }); err != nil {
 		return err
 	}
-	r.findUnderrated(ctx)
 	for _, t := range r.tables {
 		if err := r.openWindow(ctx, t); err != nil {
 			return err

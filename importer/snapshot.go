@@ -32,10 +32,11 @@ func (r *run) beginSnapshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The locks connect first: if connections run short, fewer readers are better than no lock.
-	locks := newLockSet(ctx, r, wanted)
+	locks := newLockSet(r, wanted)
 	defer locks.close()
-	r.readers = append([]*mysqldb.Conn{r.lead}, r.connectMany(ctx, r.usefulReaders(func(t *table) bool { return len(t.splits) > 1 })-1)...)
+	// The locks choose first: if connections run short, fewer readers are better than no lock.
+	conns := r.connectMany(ctx, len(locks.names)+r.usefulReaders(func(t *table) bool { return len(t.splits) > 1 })-1)
+	r.readers = append([]*mysqldb.Conn{r.lead}, locks.adopt(conns)...)
 	if err := r.readClock(ctx); err != nil {
 		return err
 	}
@@ -169,7 +170,10 @@ func (r *run) startStatements() []string {
 func (r *run) onEveryReader(ctx context.Context, statements ...string) error {
 	var g errgroup.Group
 	for _, c := range r.readers {
-		g.Go(func() error { return c.Exec(ctx, statements...) })
+		g.Go(func() error {
+			_, err := c.QueryAll(ctx, statements...)
+			return err
+		})
 	}
 	return g.Wait()
 }

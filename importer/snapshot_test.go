@@ -169,11 +169,29 @@ func TestDDLAfterTheSnapshotGivesOldRowsOrAnError(t *testing.T) {
 	}
 }
 
+func TestASwapForATwinOfTheSameSecondIsCaught(t *testing.T) {
+	for _, ddl := range []string{"RENAME TABLE t TO old, twin TO t, old TO twin", "RENAME TABLE t TO old, twin TO t; DROP TABLE old"} {
+		f := newFixture(t, "CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE twin LIKE t; INSERT INTO t VALUES (1); INSERT INTO twin VALUES (2)")
+		f.reading = func() { f.Exec(t, ddl) }
+		if _, err := f.run(Options{Table: "t"}); !errors.Is(err, errAltered) && !errors.Is(err, errMaybeSwapped) {
+			t.Errorf("%s: got %v", ddl, err)
+		}
+	}
+}
+
 func TestARenameElsewhereFailsNoIdleTable(t *testing.T) {
 	f, other := newFixture(t, bank()), newFixture(t, "CREATE TABLE x (id INT)")
 	f.reading = func() { other.Exec(t, "RENAME TABLE x TO y") }
 	if f.mustRun(Options{}); f.total("a", "b") != 100*accounts {
 		t.Errorf("a total of %d", f.total("a", "b"))
+	}
+}
+
+func TestAnotherTablesReplacementFailsNoImport(t *testing.T) {
+	f := newFixture(t, "CREATE TABLE t SELECT 1 AS id; DO SLEEP(1.1); CREATE TABLE x (id INT); CREATE TABLE x_new LIKE x")
+	f.reading = func() { f.Exec(t, "INSERT INTO t VALUES (2); RENAME TABLE x TO x_old, x_new TO x; DROP TABLE x_old") }
+	if f.mustRun(Options{Table: "t"}); fmt.Sprint(f.rows("t")) != "[1]" {
+		t.Errorf("got %q", f.rows("t"))
 	}
 }
 

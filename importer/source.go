@@ -108,17 +108,17 @@ func (r *run) describe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	described := r.describeTogether(ctx, defs)
 	for _, def := range defs {
-		t := &table{layout: r.Layout}
-		t.fields = described[def]
-		if err := t.open(ctx, r, def, r.Query, r.Where, r.Columns); err != nil {
+		r.tables = append(r.tables, &table{source: newSource(def, r.Query, r.Where), layout: r.Layout})
+	}
+	r.survey(ctx, r.tables)
+	for _, t := range r.tables {
+		if err := r.open(ctx, &t.source, len(r.Columns) == 0); err != nil {
 			return err
 		}
 		if err := r.chooseColumns(t); err != nil {
 			return err
 		}
-		r.tables = append(r.tables, t)
 	}
 	return r.checkMappings()
 }
@@ -162,7 +162,10 @@ func (r *run) definitions(ctx context.Context) ([]*mysqldb.Table, error) {
 			return nil, fmt.Errorf("%s: %w", name, errAltered)
 		}
 	}
-	return defs, nil
+	if r.peers = all; r.Table != "" && defs[0].Partitions == nil {
+		r.peers, err = r.lead.Contemporaries(ctx, defs[0], all)
+	}
+	return defs, err
 }
 
 func (r *run) findTable(ctx context.Context, all []string) (string, error) {
@@ -198,16 +201,25 @@ var (
 	limitClause     = regexp.MustCompile(`(?i)\b(limit|fetch|lock|for)\b`)
 )
 
-// open describes def or, if that is nil, the query. With columns given, the account need not be able to read the others.
-func (s *source) open(ctx context.Context, r *run, def *mysqldb.Table, query, filter string, columns []string) (err error) {
+// newSource returns the source that reads def or, if that is nil, the query.
+func newSource(def *mysqldb.Table, query, filter string) source {
+	s := source{def: def, query: query}
+	if def != nil {
+		s.from, s.rows, s.bytes = def.SQLName(), def.Rows, def.Bytes
+	}
 	// A line break ends any comment in the user's SQL before our own goes on.
-	if s.def = def; strings.TrimSpace(filter) != "" {
+	if strings.TrimSpace(filter) != "" {
 		s.filters = []string{"(" + strings.TrimRight(filter, "; \t\r\n") + "\n)"}
 	}
-	if def == nil {
-		err = s.openQuery(ctx, r, query)
-	} else {
-		err = s.openTable(ctx, r.lead, len(columns) == 0)
+	return s
+}
+
+// open describes s, unless survey has. The account must be able to read every column if whole is set.
+func (r *run) open(ctx context.Context, s *source, whole bool) (err error) {
+	if s.def == nil {
+		err = r.openQuery(ctx, s)
+	} else if s.fields == nil {
+		err = r.openTable(ctx, s, whole)
 	}
 	if err == nil && s.filters != nil {
 		if _, err = r.lead.Describe(ctx, s.selecting("1")); err != nil {
@@ -220,7 +232,8 @@ func (s *source) open(ctx context.Context, r *run, def *mysqldb.Table, query, fi
 	return nil
 }
 
-func (s *source) openQuery(ctx context.Context, r *run, query string) (err error) {
+func (r *run) openQuery(ctx context.Context, s *source) (err error) {
+	query := s.query
 	s.query = strings.TrimRight(conditionsToken.ReplaceAllLiteralString(query, "(1 = 1)"), "; \t\r\n")
 	if s.fields, err = r.lead.Describe(ctx, s.query); err != nil {
 		if mysqldb.Is(err, mysqldb.ErrSyntax) && !conditionsToken.MatchString(query) {
@@ -243,21 +256,17 @@ func (s *source) openQuery(ctx context.Context, r *run, query string) (err error
 	return nil
 }
 
-func (s *source) openTable(ctx context.Context, conn *mysqldb.Conn, whole bool) (err error) {
-	s.from, s.rows, s.bytes = s.def.SQLName(), s.def.Rows, s.def.Bytes
-	if s.fields != nil {
-		return nil
-	}
+func (r *run) openTable(ctx context.Context, s *source, whole bool) (err error) {
 	names, invisible := make([]string, len(s.def.Columns)), false
 	for i, c := range s.def.Columns {
 		names[i], invisible = mysqldb.QuoteName(c.Name), invisible || c.Invisible
 	}
 	// Only * shows that no column is denied to the account, and only names reach the invisible ones.
 	if whole || len(names) == 0 {
-		if s.fields, err = conn.Describe(ctx, "SELECT * FROM "+s.from); err != nil || !invisible {
+		if s.fields, err = r.lead.Describe(ctx, "SELECT * FROM "+s.from); err != nil || !invisible {
 			return err
 		}
 	}
-	s.fields, err = conn.Describe(ctx, "SELECT "+strings.Join(names, ", ")+" FROM "+s.from)
+	s.fields, err = r.lead.Describe(ctx, "SELECT "+strings.Join(names, ", ")+" FROM "+s.from)
 	return err
 }

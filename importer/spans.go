@@ -31,6 +31,8 @@ type planner struct {
 type span struct {
 	low, high bound
 	rows      int64
+	// first and last are the keys of its outermost rows, where they are known.
+	first, last bound
 	// lopsided counts the guesses in a row that cut off next to nothing.
 	lopsided int
 	whole    bool // it cannot be cut
@@ -132,37 +134,36 @@ func coalesce(spans []span, n int) []span {
 }
 
 // halve cuts s in two, or returns nil.
-func (p *planner) halve(ctx context.Context, s span) ([]span, error) {
-	within := p.key.between(s.low, s.high)
-	if p.key.parts[0].Nullable {
-		within = strings.TrimPrefix(within+" AND "+p.key.parts[0].sql+" IS NOT NULL", " AND ")
-	}
-	first, err := p.seek(ctx, "", 0, within)
-	if first == nil {
-		return nil, err
-	}
-	var cut bound
-	if s.rows >= countedRows && s.lopsided < maxLopsided && first.safe() {
-		if cut, err = p.guess(ctx, first, within); err != nil {
+func (p *planner) halve(ctx context.Context, s span) (halves []span, err error) {
+	if s.first == nil {
+		if err := p.findEnds(ctx, &s); s.first == nil {
 			return nil, err
 		}
 	}
-	if first.safe() {
-		within = strings.TrimPrefix(within+" AND "+p.key.compare(first, 0, ">", ">"), " AND ")
+	within := p.keyed(s)
+	var next, cut bound // the key of the upper half's first row, and as much of it as the bound needs
+	if s.rows >= countedRows && s.lopsided < maxLopsided && s.first.safe() {
+		if next, err = p.guess(ctx, s); err != nil {
+			return nil, err
+		} else if next != nil {
+			cut = next[:s.first.shared(s.last)+1]
+		}
+	}
+	if s.first.safe() {
+		within = and(within, p.key.compare(s.first, 0, ">", ">"))
 	}
 	for skip := s.rows / 2; cut == nil; skip /= 4 { // the estimate may be too high
-		if cut, err = p.seek(ctx, "", max(0, skip-1), within); err != nil || cut == nil && skip <= 1 {
+		if next, err = p.seek(ctx, max(0, skip-1), within); err != nil || next == nil && skip <= 1 {
 			return nil, err
 		}
+		cut = next
 	}
-	if !cut.safe() || cut.shared(first) == len(cut) {
+	if !cut.safe() || cut.shared(s.first) == len(cut) {
 		return nil, nil
 	}
-	halves := []span{{low: s.low, high: cut}, {low: cut, high: s.high}}
-	for i := range halves {
-		if halves[i].rows, err = p.weigh(ctx, halves[i]); err != nil {
-			return nil, err
-		}
+	halves = []span{{low: s.low, high: cut, first: s.first}, {low: cut, high: s.high, first: next, last: s.last}}
+	if err := p.weigh(ctx, halves); err != nil {
+		return nil, err
 	}
 	if sum := halves[0].rows + halves[1].rows; p.blind { // what a sliver lacks, its sibling has
 		halves[0].rows, halves[1].rows = max(1, s.rows*halves[0].rows/sum), max(1, s.rows*halves[1].rows/sum)
@@ -173,45 +174,85 @@ func (p *planner) halve(ctx context.Context, s span) ([]span, error) {
 	return halves, nil
 }
 
-// weigh estimates the rows in s. Without statistics it only tells a sliver from the rest.
-func (p *planner) weigh(ctx context.Context, s span) (int64, error) {
+func and(a, b string) string { return strings.TrimPrefix(a+" AND "+b, " AND ") }
+
+// keyed returns the condition for the rows of s that have a key.
+func (p *planner) keyed(s span) string {
 	within := p.key.between(s.low, s.high)
-	if p.blind {
-		beyond, err := p.seek(ctx, "", countedRows, within)
-		if beyond == nil {
-			return 1, err
-		}
-		return countedRows, nil
+	if p.key.parts[0].Nullable {
+		return and(within, p.key.parts[0].sql+" IS NOT NULL")
 	}
-	// MySQL skips the dives into an index that is forced.
-	plan, err := p.explain(ctx, "SELECT 1 FROM "+p.indexed("USE")+where(append(slices.Clone(p.scope), within)...))
-	return max(1, plan.rows), err
+	return within
 }
 
-// guess returns a bound after first, near the middle of the first column whose values differ within the span.
-func (p *planner) guess(ctx context.Context, first bound, within string) (bound, error) {
-	last, err := p.seek(ctx, " DESC", 0, within)
-	i := first.shared(last)
-	if last == nil || !last.safe() || i == len(first) {
-		return nil, err
+func (p *planner) findEnds(ctx context.Context, s *span) error {
+	ends, err := p.conn.QueryAll(ctx, p.seeking("", 0, p.keyed(*s)), p.seeking(" DESC", 0, p.keyed(*s)))
+	if err == nil {
+		s.first, s.last = p.found(ends[0]), p.found(ends[1])
 	}
-	middle := midpoint(p.key.parts[i], first[i], last[i])
+	return err
+}
+
+// weigh estimates the rows of two halves, and finds the last of the lower one in the same round
+// trip. Without statistics it only tells a sliver from the rest.
+func (p *planner) weigh(ctx context.Context, halves []span) error {
+	var queries []string
+	for _, s := range halves {
+		if within := p.key.between(s.low, s.high); p.blind {
+			queries = append(queries, p.seeking("", countedRows, within))
+		} else { // MySQL skips the dives into an index that is forced
+			queries = append(queries, explaining+"SELECT 1 FROM "+p.indexed("USE")+where(append(slices.Clone(p.scope), within)...))
+		}
+	}
+	results, err := p.conn.QueryAll(ctx, append(queries, p.seeking(" DESC", 0, p.keyed(halves[0])))...)
+	if err != nil {
+		return err
+	}
+	for i := range halves {
+		if p.blind {
+			halves[i].rows = max(1, countedRows*int64(len(results[i].Rows)))
+		} else {
+			halves[i].rows = max(1, readPlan(results[i]).rows)
+		}
+	}
+	halves[0].last = p.found(results[len(halves)])
+	return nil
+}
+
+// guess returns the key of a row after the span's first, near the middle of the first column whose values differ within it.
+func (p *planner) guess(ctx context.Context, s span) (bound, error) {
+	i := s.first.shared(s.last)
+	if s.last == nil || !s.last.safe() || i == len(s.first) {
+		return nil, nil
+	}
+	middle := midpoint(p.key.parts[i], s.first[i], s.last[i])
 	if middle == "" {
 		return nil, nil
 	}
 	name := p.key.parts[i].sql
-	cut, err := p.seek(ctx, "", 0, append(p.key.equal(first[:i]), within, name+" > "+first[i].sql, name+" >= "+middle)...)
-	if cut == nil {
-		return nil, err
-	}
-	return cut[:i+1], nil
+	return p.seek(ctx, 0, append(p.key.equal(s.first[:i]), p.keyed(s), name+" > "+s.first[i].sql, name+" >= "+middle)...)
 }
 
 // seek returns the key of the row after skip others, or nil.
-func (p *planner) seek(ctx context.Context, direction string, skip int64, conditions ...string) (bound, error) {
-	row, err := p.conn.Row(ctx, fmt.Sprintf("SELECT %s FROM %s%s%s LIMIT %d, 1",
-		p.key.selectList(), p.indexed("FORCE"), where(slices.Concat(p.scope, conditions)...), p.key.orderBy(direction), skip))
-	return p.key.bound(row), err
+func (p *planner) seek(ctx context.Context, skip int64, conditions ...string) (bound, error) {
+	result, err := p.conn.Query(ctx, p.seeking("", skip, conditions...))
+	if err != nil {
+		return nil, err
+	}
+	return p.found(result), nil
+}
+
+func (p *planner) seeking(direction string, skip int64, conditions ...string) string {
+	return fmt.Sprintf("SELECT %s FROM %s%s%s LIMIT %d, 1",
+		p.key.selectList(), p.indexed("FORCE"), where(slices.Concat(p.scope, conditions)...), p.key.orderBy(direction), skip)
+}
+
+// found returns the key that a seek gave, or nil.
+func (p *planner) found(result *mysqldb.Result) bound {
+	if len(result.Rows) == 0 {
+		return nil
+	}
+	return p.key.bound(mysqldb.Strings(result.Rows[0]))
 }
 
 func (p *planner) indexed(hint string) string {
@@ -259,12 +300,17 @@ type queryPlan struct {
 	materialized bool
 }
 
+const explaining = "EXPLAIN FORMAT=TRADITIONAL "
+
 func (p *planner) explain(ctx context.Context, query string) (queryPlan, error) {
-	result, err := p.conn.Query(ctx, "EXPLAIN FORMAT=TRADITIONAL "+query)
+	result, err := p.conn.Query(ctx, explaining+query)
 	if err != nil {
 		return queryPlan{}, err
 	}
-	var plan queryPlan
+	return readPlan(result), nil
+}
+
+func readPlan(result *mysqldb.Result) (plan queryPlan) {
 	for i := range result.Rows {
 		rows, _ := strconv.ParseInt(result.Field(i, "rows"), 10, 64) // NULL when no row can match
 		kind, extra := result.Field(i, "select_type"), result.Field(i, "Extra")
@@ -277,5 +323,5 @@ func (p *planner) explain(ctx context.Context, query string) (queryPlan, error) 
 		plan.sorts = plan.sorts || strings.Contains(extra, "filesort")
 		plan.materialized = plan.materialized || strings.Contains(kind, "DERIVED") || strings.Contains(kind, "UNION")
 	}
-	return plan, nil
+	return plan
 }

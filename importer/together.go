@@ -23,49 +23,65 @@ const (
 	tablesAtOnce        = 16
 )
 
-// describeTogether returns the columns of those plain tables that it can, by preparing joins of
-// them. Any that it leaves out is described alone, which also finds what is wrong with it.
-func (r *run) describeTogether(ctx context.Context, defs []*mysqldb.Table) map[*mysqldb.Table][]mysqldb.Field {
-	described := map[*mysqldb.Table][]mysqldb.Field{}
-	plain := slices.DeleteFunc(slices.Clone(defs), func(def *mysqldb.Table) bool {
-		return def == nil || def.View || slices.ContainsFunc(def.Columns, func(c mysqldb.TableColumn) bool { return c.Invisible })
-	})
-	for len(plain) > 1 {
-		var names []string
-		columns := 0
-		for _, def := range plain[:min(len(plain), tablesPerStatement)] {
-			if columns+len(def.Columns) > columnsPerStatement && names != nil {
+// survey describes and sizes base tables in groups. Opening a table costs the server more than
+// either question, so both are asked while the group is in its cache.
+func (r *run) survey(ctx context.Context, tables []*table) {
+	if len(tables) == 1 && r.Readers <= 1 { // there is nothing to split or to read together
+		return
+	}
+	tables = slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return t.def == nil || t.def.View })
+	slices.Reverse(tables) // so that the reading begins with those that the server has opened last
+	for len(tables) > 0 {
+		n := 1
+		for columns := len(tables[0].def.Columns); n < min(len(tables), tablesPerStatement); n++ {
+			if columns += len(tables[n].def.Columns); columns > columnsPerStatement {
 				break
 			}
-			names, columns = append(names, def.SQLName()), columns+len(def.Columns)
 		}
-		group := plain[:len(names)]
-		plain = plain[len(names):]
-		if fields, err := r.lead.Describe(ctx, "SELECT * FROM "+strings.Join(names, ", ")); err == nil && len(fields) == columns {
-			for _, def := range group {
-				described[def], fields = fields[:len(def.Columns):len(def.Columns)], fields[len(def.Columns):]
-			}
+		r.describeTogether(ctx, tables[:n])
+		r.findUnderrated(ctx, tables[:n])
+		tables = tables[n:]
+	}
+}
+
+// describeTogether finds the columns of those tables that it can, by preparing a join of them. Any
+// that it leaves out is described alone, which also finds what is wrong with it.
+func (r *run) describeTogether(ctx context.Context, group []*table) {
+	group = slices.DeleteFunc(slices.Clone(group), func(t *table) bool {
+		return slices.ContainsFunc(t.def.Columns, func(c mysqldb.TableColumn) bool { return c.Invisible })
+	})
+	if len(group) < 2 {
+		return
+	}
+	names, columns := make([]string, len(group)), 0
+	for i, t := range group {
+		names[i], columns = t.from, columns+len(t.def.Columns)
+	}
+	if fields, err := r.lead.Describe(ctx, "SELECT * FROM "+strings.Join(names, ", ")); err == nil && len(fields) == columns {
+		for _, t := range group {
+			n := len(t.def.Columns)
+			t.fields, fields = fields[:n:n], fields[n:]
 		}
 	}
-	return described
 }
 
 // findUnderrated marks the tables that pass for small only because their statistics date from
 // before they were filled. If the server refuses the question, they are merely not split.
-func (r *run) findUnderrated(ctx context.Context) {
-	small := slices.DeleteFunc(slices.Clone(r.tables), func(t *table) bool {
-		return r.Readers == 1 || t.def == nil || t.def.View || !t.def.Transactional || t.filters != nil || r.splitCount(t.rows, t.bytes) > 1
+func (r *run) findUnderrated(ctx context.Context, group []*table) {
+	group = slices.DeleteFunc(slices.Clone(group), func(t *table) bool {
+		return !t.def.Transactional || t.filters != nil || r.worthSplitting(t.rows, t.bytes)
 	})
-	for group := range slices.Chunk(small, tablesPerStatement) {
-		probes := make([]string, len(group))
+	if len(group) == 0 {
+		return
+	}
+	probes := make([]string, len(group))
+	for i, t := range group {
+		probes[i] = fmt.Sprintf("(SELECT %d FROM %s LIMIT %d, 1)", i, t.from, 2*max(minSplitRows, t.rows))
+	}
+	if larger, err := r.lead.Names(ctx, strings.Join(probes, " UNION ALL ")); err == nil {
 		for i, t := range group {
-			probes[i] = fmt.Sprintf("(SELECT %d FROM %s LIMIT %d, 1)", i, t.from, 2*max(minSplitRows, t.rows))
-		}
-		if larger, err := r.lead.Names(ctx, strings.Join(probes, " UNION ALL ")); err == nil {
-			for i, t := range group {
-				t.underrated = slices.Contains(larger, strconv.Itoa(i))
-				t.small = !t.underrated
-			}
+			t.underrated = slices.Contains(larger, strconv.Itoa(i))
+			t.small = !t.underrated
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -31,6 +32,7 @@ type Finding struct {
 
 	pinned   *warehouse.Pinned
 	manifest *warehouse.Manifest
+	table    *table // its source, when that is read
 }
 
 func (f *Finding) problem(format string, args ...any) {
@@ -79,24 +81,27 @@ func (r *run) tableDirs() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var dirs []string
+	found := map[string]bool{}
 	for _, e := range entries {
-		dirs = append(dirs, e.Dir)
+		found[e.Dir] = true
 	}
 	// A finished directory that has lost its manifest must not pass unseen.
 	err = warehouse.Walk(r.FS, r.WarehouseDir, func(name string, isDir bool) (bool, error) {
 		dir := storage.Join(r.WarehouseDir, name)
-		if finished, _ := storage.Exists(r.FS, storage.Join(dir, warehouse.SuccessFile)); isDir && finished && !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		} else if data := r.externalDir(name); data != "" && !slices.Contains(dirs, data) {
-			dirs = append(dirs, data)
+		if found[dir] {
+			return false, nil
+		}
+		if finished, _ := storage.Exists(r.FS, storage.Join(dir, warehouse.SuccessFile)); isDir && finished {
+			found[dir] = true
+		} else if data := r.externalDir(name); data != "" {
+			found[data] = true
 		}
 		return filepath.Ext(name) == warehouse.DatabaseSuffix, nil
 	})
-	if slices.Sort(dirs); err == nil && len(dirs) == 0 {
+	if err == nil && len(found) == 0 {
 		return nil, fmt.Errorf("%s holds no table with a manifest; for one table's own directory, use --target-dir", r.WarehouseDir)
 	}
-	return dirs, err
+	return slices.Sorted(maps.Keys(found)), err
 }
 
 // externalDir returns where the table in this directory of the warehouse keeps its files, if that
@@ -183,44 +188,49 @@ func (r *run) compare(ctx context.Context, findings []*Finding) (err error) {
 	if err != nil {
 		return err
 	}
-	tables := map[*Finding]*table{}
+	var present []*table
+	for _, f := range candidates {
+		m := f.manifest
+		if def := defs[m.Source.Table]; def != nil || m.Source.Query != "" {
+			f.table = &table{source: newSource(def, m.Source.Query, m.Source.Where), layout: m.Layout}
+			present = append(present, f.table)
+		}
+	}
+	r.survey(ctx, present)
 	for _, f := range candidates {
 		f.Compared = true
-		t, err := r.reopen(ctx, f.manifest, defs[f.manifest.Source.Table])
-		if ctx.Err() != nil || mysqldb.IsLost(err) {
+		if err := r.reopen(ctx, f.table, f.manifest); ctx.Err() != nil || mysqldb.IsLost(err) {
 			return err
 		} else if err != nil {
 			f.problem("differs from MySQL: %v", err)
-			continue
+		} else {
+			r.tables = append(r.tables, f.table)
 		}
-		tables[f], r.tables = t, append(r.tables, t)
 	}
 	if err := r.read(ctx); err != nil {
 		return err
 	}
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(runtime.GOMAXPROCS(0))
-	for f, t := range tables {
-		g.Go(func() error { return r.compareTable(ctx, f, t) })
+	for _, f := range candidates {
+		if f.Problems == nil {
+			g.Go(func() error { return r.compareTable(ctx, f) })
+		}
 	}
 	return g.Wait()
 }
 
-// reopen rebuilds the table that a manifest records.
-func (r *run) reopen(ctx context.Context, m *warehouse.Manifest, def *mysqldb.Table) (*table, error) {
-	if def == nil && m.Source.Query == "" {
-		return nil, fmt.Errorf("the table %s is gone", m.Source.Table)
+// reopen gives t, which is nil if it is gone, the columns that a manifest records.
+func (r *run) reopen(ctx context.Context, t *table, m *warehouse.Manifest) error {
+	if t == nil {
+		return fmt.Errorf("the table %s is gone", m.Source.Table)
 	}
-	t, names := &table{layout: m.Layout}, make([]string, len(m.Columns))
-	for i, c := range m.Columns {
-		names[i] = c.Source.Name
-	}
-	if err := t.open(ctx, r, def, m.Source.Query, m.Source.Where, names); err != nil {
-		return nil, err
+	if err := r.open(ctx, &t.source, false); err != nil {
+		return err
 	}
 	for _, c := range m.Columns {
 		if f, err := t.field(c.Source.Name, ""); err != nil || f.Source != c.Source {
-			return nil, fmt.Errorf("the column %s has changed or is gone", c.Source.Name)
+			return fmt.Errorf("the column %s has changed or is gone", c.Source.Name)
 		}
 		read, cast := m.Source.ReadAs[c.Name]
 		if !cast {
@@ -228,10 +238,11 @@ func (r *run) reopen(ctx context.Context, m *warehouse.Manifest, def *mysqldb.Ta
 		}
 		t.columns = append(t.columns, column{Column: c, Read: read, Fixed: true})
 	}
-	return t, r.plan(ctx, t)
+	return r.plan(ctx, t)
 }
 
-func (r *run) compareTable(ctx context.Context, f *Finding, t *table) error {
+func (r *run) compareTable(ctx context.Context, f *Finding) error {
+	t := f.table
 	var source, files digest
 	for _, s := range t.splits {
 		source = source.plus(s.Result.Digest)

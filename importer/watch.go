@@ -50,9 +50,11 @@ func (q *queue) watch(ctx context.Context) error {
 func (q *queue) probe(ctx context.Context, conn *mysqldb.Conn) error {
 	q.mu.Lock()
 	reading := map[*table][]*split{}
-	for _, s := range q.running {
-		if s.table.transactional() {
-			reading[s.table] = append(reading[s.table], s)
+	for _, splits := range q.running {
+		for _, s := range splits {
+			if s.table.transactional() && s.holdsLock.Load() {
+				reading[s.table] = append(reading[s.table], s)
+			}
 		}
 	}
 	q.mu.Unlock()

@@ -91,6 +91,19 @@ func (c *Conn) SwapCounts(ctx context.Context) SwapCounts {
 	return SwapCounts{Renames: status["com_rename_table"], Alters: status["com_alter_table"]}
 }
 
+// Contemporaries returns those of all tables that could have t's creation time if they took its name.
+func (c *Conn) Contemporaries(ctx context.Context, t *Table, all []string) ([]string, error) {
+	if !c.dictionary { // the time is that of a file, which a rename sets to the present
+		recent, err := c.Row(ctx, "SELECT UNIX_TIMESTAMP() <= "+QuoteString(t.Created))
+		if err != nil || recent[0] != "1" {
+			return nil, err
+		}
+		return all, nil
+	}
+	return c.Names(ctx, "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = "+QuoteString(t.Database)+
+		" AND UNIX_TIMESTAMP(CREATE_TIME) = "+QuoteString(t.Created))
+}
+
 // ErrNoDatabaseNamed is the error of a command that needs a database when the URL names none.
 var ErrNoDatabaseNamed = errors.New("--connect names no database; the form is " + urlForm)
 
@@ -143,8 +156,10 @@ func (c *Conn) tables(ctx context.Context, database string, names []string, whol
 	if list := QuoteStrings(names); len(names) < manyNames && len(list) < c.MaxPacket/2 {
 		where += " AND TABLE_NAME IN " + list
 	}
-	each := func(columns, view, rest string, add func(t *Table, row []string)) error {
-		r, err := c.Query(ctx, "SELECT "+columns+", TABLE_NAME FROM information_schema."+view+where+rest)
+	query := func(columns, view, rest string) string {
+		return "SELECT " + columns + ", TABLE_NAME FROM information_schema." + view + where + rest
+	}
+	each := func(r *Result, add func(t *Table, row []string)) {
 		for _, values := range r.Rows {
 			row := Strings(values)
 			if name := row[len(row)-1]; wanted[name] {
@@ -154,13 +169,25 @@ func (c *Conn) tables(ctx context.Context, database string, names []string, whol
 				add(tables[name], row)
 			}
 		}
-		return err
 	}
-	partitioned, estimates := false, "0, 0, 0"
+	estimates := "0, 0, 0"
 	if whole {
 		estimates = "TABLE_ROWS, DATA_LENGTH, UNIX_TIMESTAMP(UPDATE_TIME)"
 	}
-	err := each("TABLE_TYPE, ENGINE, TABLE_COMMENT, "+estimates+", UNIX_TIMESTAMP(CREATE_TIME), CREATE_OPTIONS", "TABLES", "", func(t *Table, row []string) {
+	queries := []string{
+		query("TABLE_TYPE, ENGINE, TABLE_COMMENT, "+estimates+", UNIX_TIMESTAMP(CREATE_TIME), CREATE_OPTIONS", "TABLES", ""),
+		query("COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COLLATION_NAME, COLUMN_COMMENT, EXTRA", "COLUMNS", " ORDER BY ORDINAL_POSITION"),
+	}
+	if whole {
+		queries = append(queries, query("INDEX_NAME, NON_UNIQUE, COLUMN_NAME, SUB_PART, COLLATION", "STATISTICS",
+			" AND INDEX_TYPE = 'BTREE' ORDER BY INDEX_NAME <> 'PRIMARY', NON_UNIQUE, INDEX_NAME, SEQ_IN_INDEX"))
+	}
+	results, err := c.QueryAll(ctx, queries...)
+	if err != nil {
+		return nil, err
+	}
+	partitioned := false
+	each(results[0], func(t *Table, row []string) {
 		t.View, t.Engine, t.Updated, t.Created = strings.Contains(row[0], "VIEW"), row[1], row[5], row[6]
 		if t.Transactional = t.View || snapshotEngines[strings.ToLower(t.Engine)]; !t.View {
 			t.Comment = row[2]
@@ -169,16 +196,13 @@ func (c *Conn) tables(ctx context.Context, database string, names []string, whol
 		t.Bytes, _ = strconv.ParseInt(row[4], 10, 64)
 		partitioned = partitioned || strings.Contains(row[7], "partitioned")
 	})
-	if err == nil {
-		err = each("COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COLLATION_NAME, COLUMN_COMMENT, EXTRA", "COLUMNS", " ORDER BY ORDINAL_POSITION", func(t *Table, row []string) {
-			t.Columns = append(t.Columns, TableColumn{
-				Name: row[0], DataType: row[1], FullType: row[2], Collation: row[3], Comment: row[4], Invisible: strings.Contains(row[5], "INVISIBLE"),
-			})
+	each(results[1], func(t *Table, row []string) {
+		t.Columns = append(t.Columns, TableColumn{
+			Name: row[0], DataType: row[1], FullType: row[2], Collation: row[3], Comment: row[4], Invisible: strings.Contains(row[5], "INVISIBLE"),
 		})
-	}
-	if err == nil && whole {
-		order := " AND INDEX_TYPE = 'BTREE' ORDER BY INDEX_NAME <> 'PRIMARY', NON_UNIQUE, INDEX_NAME, SEQ_IN_INDEX"
-		err = each("INDEX_NAME, NON_UNIQUE, COLUMN_NAME, SUB_PART, COLLATION", "STATISTICS", order, func(t *Table, row []string) {
+	})
+	if whole {
+		each(results[2], func(t *Table, row []string) {
 			if n := len(t.Indexes); n == 0 || t.Indexes[n-1].Name != row[0] {
 				t.Indexes = append(t.Indexes, Index{Name: row[0], Unique: row[1] == "0"})
 			}
@@ -186,12 +210,14 @@ func (c *Conn) tables(ctx context.Context, database string, names []string, whol
 			index.Parts = append(index.Parts, IndexPart{Column: row[2], Prefix: row[3] != "", Descending: row[4] == "D"})
 		})
 	}
-	if err == nil && partitioned {
-		err = each("PARTITION_NAME", "PARTITIONS", " AND PARTITION_NAME IS NOT NULL ORDER BY 1", func(t *Table, row []string) {
-			t.Partitions = append(t.Partitions, row[0])
-		})
+	if partitioned {
+		partitions, err := c.Query(ctx, query("PARTITION_NAME", "PARTITIONS", " AND PARTITION_NAME IS NOT NULL ORDER BY 1"))
+		if err != nil {
+			return nil, err
+		}
+		each(partitions, func(t *Table, row []string) { t.Partitions = append(t.Partitions, row[0]) })
 	}
-	return tables, err
+	return tables, nil
 }
 
 // snapshotEngines are the engines that take part in START TRANSACTION WITH CONSISTENT SNAPSHOT.

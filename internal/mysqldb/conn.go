@@ -20,24 +20,33 @@ type Conn struct {
 	Server    string
 	SQLMode   string
 	MaxPacket int
+	// Pipelines is set if statements can share a round trip.
+	Pipelines bool
 
 	snapshotPositions bool
+	dictionary        bool // information_schema answers without opening tables
 
-	config *Config
-	tag    string // the name of a lock that the session holds while it lives
-	wire   *wire
-	closed bool
-	cutOff bool
+	config   *Config
+	greeting uint32 // the session number that the connection was greeted with
+	tag      string // the name of a lock that the session holds while it lives
+	wire     *wire
+	closed   bool
+	cutOff   bool
 }
 
 func (c *Conn) setUp(ctx context.Context) error {
 	var version string
+	var session uint64
+	var aurora bool
 	err := c.SQL.QueryRowContext(ctx, "SELECT CAST(CONCAT(VERSION(), @@version_comment) AS BINARY), CAST(CONCAT_WS(':', @@hostname, @@port, @@server_id) AS BINARY), "+
-		"CAST(@@sql_mode AS BINARY), @@max_allowed_packet LIMIT 1").Scan(&version, &c.Server, &c.SQLMode, &c.MaxPacket)
+		"CAST(@@sql_mode AS BINARY), @@max_allowed_packet, CONNECTION_ID(), COALESCE(@@basedir, '') LIKE '/rdsdbbin/oscar%' LIMIT 1").
+		Scan(&version, &c.Server, &c.SQLMode, &c.MaxPacket, &session, &aurora)
 	if err != nil {
 		return c.config.explainLogin(err)
 	}
 	c.MariaDB = strings.Contains(version, "MariaDB")
+	c.Pipelines = !c.config.NoPipeline && session == uint64(c.greeting) && !aurora // Aurora has a proxy built in
+	c.dictionary = !c.MariaDB && !strings.HasPrefix(version, "5.")
 	c.snapshotPositions = c.MariaDB || strings.Contains(version, "Percona")
 	settings := "SET NAMES utf8mb4, autocommit = 1, completion_type = 0, sql_select_limit = 18446744073709551615, sql_big_selects = 1, " +
 		"sql_auto_is_null = 0, sql_safe_updates = 0, net_write_timeout = 86400, net_read_timeout = 86400, wait_timeout = 2000000, "
@@ -46,10 +55,10 @@ func (c *Conn) setUp(ctx context.Context) error {
 	} else {
 		settings += "max_execution_time = 0 /*!80003 , information_schema_stats_expiry = 0 */"
 	}
-	if err := c.Exec(ctx, settings); err != nil {
+	// Galera has no named locks; then only Kill is lost.
+	if done, err := c.QueryAll(ctx, settings, "DO GET_LOCK('"+c.tag+"', 0)"); done[0] == nil {
 		return fmt.Errorf("cannot set up the session: %w", err)
 	}
-	_ = c.Exec(ctx, "DO GET_LOCK('"+c.tag+"', 0)") // Galera has no named locks; then only Kill is lost
 	if variables := c.config.SessionVariables; variables != "" {
 		// The rows must arrive in UTF-8 whatever the variables say.
 		if err := c.Exec(ctx, "SET "+variables+", character_set_results = utf8mb4, character_set_client = utf8mb4"); err != nil {
@@ -71,7 +80,8 @@ const LockPatience = 30
 func (c *Conn) ReadOnly(ctx context.Context) error {
 	modes := slices.DeleteFunc(strings.Split(c.SQLMode, ","), func(mode string) bool { return slices.Contains(valueModes, mode) })
 	settings := fmt.Sprintf("SET sql_mode = '%s', lock_wait_timeout = %d", strings.Join(modes, ","), LockPatience)
-	return c.Exec(ctx, settings, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+	_, err := c.QueryAll(ctx, settings, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+	return err
 }
 
 // Exec runs statements in turn.

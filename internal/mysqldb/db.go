@@ -35,6 +35,7 @@ func Open(c *Config) (*DB, error) {
 	d.TLS, d.AllowFallbackToPlaintext = tlsConfig, c.TLS.Mode == TLSPreferred
 	d.ReadTimeout, d.WriteTimeout = c.SocketTimeout, c.SocketTimeout
 	d.MaxAllowedPacket = 1 << 30 // the server enforces its own limit
+	d.DialFunc = dialGreeted
 	d.Logger = &mysql.NopLogger{}
 	d.ConnectionAttributes = "program_name:sqimport"
 	if c.NoKeyRetrieval {
@@ -73,11 +74,12 @@ func (db *DB) dial(ctx context.Context) (*Conn, error) {
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	conn, err := db.pool.Conn(ctx)
-	if err != nil {
+	c := &Conn{config: db.Config, tag: "sqimport-" + rand.Text()}
+	var err error
+	if c.SQL, err = db.pool.Conn(context.WithValue(ctx, sessionKey{}, &c.greeting)); err != nil {
 		return nil, db.Config.explainLogin(err)
 	}
-	return &Conn{SQL: conn, config: db.Config, tag: "sqimport-" + rand.Text()}, nil
+	return c, nil
 }
 
 // killPatience bounds how long Close spends on a server that may be gone.

@@ -91,7 +91,7 @@ func (w *wire) widenSendBuffer(maxPacket int) error {
 	}
 	w.widened = true
 	// The server trims trailing blanks before it logs or parses a statement.
-	if err := w.send(append([]byte{commandQuery}, "DO 0"+strings.Repeat(" ", sendBuffer)...)); err != nil {
+	if err := w.send(textCommand(commandQuery, "DO 0"+strings.Repeat(" ", sendBuffer))); err != nil {
 		return err
 	}
 	_, err := w.reply()
@@ -110,6 +110,11 @@ func (w *wire) prepare(text string) (s statement, err error) {
 	if err := w.send([]byte{commandPrepare}, []byte(text)); err != nil {
 		return s, err
 	}
+	return w.prepared()
+}
+
+// prepared reads the reply to a prepare.
+func (w *wire) prepared() (s statement, err error) {
 	p, err := w.reply()
 	if err != nil {
 		return s, err
@@ -151,10 +156,20 @@ func (w *wire) execute(id uint32, prepared []Field) ([]Field, error) {
 	if err := w.send(executeCommand(id)); err != nil {
 		return nil, err
 	}
+	return w.resultFields(prepared)
+}
+
+// resultFields reads the reply to an execute, up to its rows.
+func (w *wire) resultFields(prepared []Field) ([]Field, error) {
 	p, err := w.reply()
 	if err != nil {
 		return nil, err
 	}
+	return w.announcedFields(p, prepared)
+}
+
+// announcedFields reads the columns of the result whose first packet is p.
+func (w *wire) announcedFields(p []byte, prepared []Field) ([]Field, error) {
 	columns, rest, ok := lengthEncoded(p)
 	if !ok || columns == 0 || columns > 0xffff {
 		return nil, errMalformed
@@ -166,8 +181,12 @@ func (w *wire) execute(id uint32, prepared []Field) ([]Field, error) {
 	return w.fields(int(columns))
 }
 
+func closeCommand(id uint32) []byte {
+	return binary.LittleEndian.AppendUint32([]byte{commandClose}, id)
+}
+
 func (w *wire) closeStatement(id uint32) error {
-	err := w.send(binary.LittleEndian.AppendUint32([]byte{commandClose}, id))
+	err := w.send(closeCommand(id))
 	w.busy = err != nil // there is no reply
 	return err
 }

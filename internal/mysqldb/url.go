@@ -32,6 +32,7 @@ type Config struct {
 
 	TLS            TLS
 	NoKeyRetrieval bool // never send a password under a public key that the server just handed us
+	NoPipeline     bool // never send a command before the last one is answered
 	ConnectTimeout time.Duration
 	SocketTimeout  time.Duration
 	// SessionVariables is the body of a SET statement, run after our own settings.
@@ -126,6 +127,8 @@ func (c *Config) set(key, value string, legacy *legacyTLS) (err error) {
 	case "allowpublickeyretrieval":
 		on, err = parseBool(value)
 		c.NoKeyRetrieval = !on
+	case "disablepipeline":
+		c.NoPipeline, err = parseBool(value)
 	case "zerodatetimebehavior":
 		i := slices.Index([]string{"converttonull", "round", "exception"}, strings.ReplaceAll(strings.ToLower(value), "_", ""))
 		if i < 0 {
