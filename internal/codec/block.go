@@ -25,6 +25,9 @@ const (
 // ThoroughSnappy makes Compress write Snappy at under half the speed, finding matches as short as four bytes.
 const ThoroughSnappy schema.Codec = "thorough snappy"
 
+// FramedLZ4 makes Decompress read Parquet's older LZ4: in Hadoop's frames as Java writes it, or else bare, as Arrow once did.
+const FramedLZ4 schema.Codec = "framed lz4"
+
 var errTooLong = errors.New("it is longer than declared")
 
 // Compress appends src to dst as one block. Deflate, Snappy and LZ4 blocks have no framing.
@@ -95,6 +98,12 @@ func decompress(buf, block []byte, c schema.Codec, limit int) ([]byte, error) {
 		buf = slices.Grow(buf, n)[:n]
 		n, err := lz4.UncompressBlock(block, buf)
 		return buf[:max(n, 0)], err
+	case FramedLZ4:
+		out := bytes.NewBuffer(buf)
+		if _, err := out.ReadFrom(io.LimitReader(&frameReader{r: bytes.NewReader(block), codec: schema.LZ4}, int64(limit)+1)); err == nil {
+			return out.Bytes(), nil
+		}
+		return decompress(buf, block, schema.LZ4, limit)
 	case schema.Deflate:
 		r = inflaters.Get().(io.Reader)
 		defer inflaters.Put(r)

@@ -61,6 +61,9 @@ func TestStreamsAndBlocks(t *testing.T) {
 			if got := readAll(NewReader(bytes.NewReader(file), c)); got != content {
 				t.Errorf("%s: %d bytes came back as %.50q", c, len(content), got)
 			}
+			if got := readAll(NewReader(bytes.NewReader(bytes.Repeat(file, 2)), c)); got != content+content {
+				t.Errorf("%s: two files of %d bytes, joined, came back as %d", c, len(content), len(got))
+			}
 			if content == "" {
 				continue
 			}
@@ -90,5 +93,13 @@ func TestHadoopFraming(t *testing.T) {
 	file := "\x00\x00\x00\x05" + "\x00\x00\x00\x05\x03\x08abc" + "\x00\x00\x00\x04\x02\x04de" + "\x00\x00\x00\x00"
 	if got := readAll(NewReader(strings.NewReader(file), schema.Snappy)); got != "abcde" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestParquetsOlderLZ4(t *testing.T) {
+	for _, block := range []string{"\x00\x00\x00\x03\x00\x00\x00\x04\x30abc", "\x30abc"} {
+		if got, err := Decompress(nil, []byte(block), FramedLZ4, 3); string(got) != "abc" {
+			t.Errorf("%q gave %q, %v", block, got, err)
+		}
 	}
 }

@@ -100,9 +100,8 @@ func NewReader(r io.Reader, c schema.Codec) (io.ReadCloser, error) {
 	case schema.Gzip:
 		return gzip.NewReader(buffered)
 	case schema.Deflate:
-		return zlib.NewReader(buffered)
-	case rawDeflate:
-		return flate.NewReader(buffered), nil
+		z, err := zlib.NewReader(buffered)
+		return zlibStreams{z, buffered}, err
 	case schema.Bzip2:
 		return io.NopCloser(bzip2.NewReader(buffered)), nil
 	case schema.Zstd:
@@ -113,4 +112,21 @@ func NewReader(r io.Reader, c schema.Codec) (io.ReadCloser, error) {
 		return z.IOReadCloser(), nil
 	}
 	return io.NopCloser(&frameReader{r: buffered, codec: c}), nil
+}
+
+// zlibStreams reads one stream after another, as Hadoop does. Appending to a file makes those.
+type zlibStreams struct {
+	io.ReadCloser
+	rest *bufio.Reader
+}
+
+func (z zlibStreams) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 {
+		if n, err = z.ReadCloser.Read(p); errors.Is(err, io.EOF) {
+			if _, err = z.rest.Peek(1); err == nil {
+				err = z.ReadCloser.(zlib.Resetter).Reset(z.rest, nil)
+			}
+		}
+	}
+	return n, err
 }

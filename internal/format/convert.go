@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"github.com/sqimport/sqimport/internal/batch"
@@ -27,8 +26,6 @@ func Damaged(problem string) error { return fmt.Errorf("%w: %s", ErrDamaged, pro
 // Columns and struct members match by name, ignoring case, and one that the file lacks is NULL.
 type Projection struct {
 	Converter
-	// Zone, if set, is where the file's timestamps, which are then instants, are to be shown.
-	Zone *time.Location
 	// Defaults has one entry for each column that is not to be NULL when the file lacks it.
 	Defaults map[int]*batch.Vector
 
@@ -90,11 +87,6 @@ func (p *Projection) Vector(b *batch.Batch, i int) *batch.Vector {
 // Finish completes b, once so many rows of each used column have been read.
 func (p *Projection) Finish(b *batch.Batch, rows int) error {
 	b.Rows = rows
-	for i, used := range p.used {
-		if used && p.Zone != nil {
-			ToWallClock(p.Vector(b, i), p.Zone)
-		}
-	}
 	for i, at := range p.sources {
 		v := &b.Columns[i]
 		switch {

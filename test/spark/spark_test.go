@@ -42,6 +42,8 @@ var rarerLayouts = []layout{
 	{"text-bzip2", "--compression-codec bzip2"},
 	{"text-deflate", "--compression-codec deflate"},
 	{"text-lz4", "--compression-codec lz4"},
+	{"orc", "--as-orcfile"},
+	{"orc-zstd", "--as-orcfile --compression-codec zstd"},
 	{"parquet-int64", "--as-parquetfile --parquet-int64-timestamps --compression-codec none"},
 	{"avro-decimals-snappy", "-D sqoop.avro.logical_types.decimal.enable=true --as-avrodatafile --compression-codec snappy"},
 }
@@ -63,12 +65,6 @@ func TestSparkReadsWhatMySQLHolds(t *testing.T) {
 	databases := map[string][]layout{"types": slices.Concat(layouts, rarerLayouts)}
 	check(t, server.LoadScript("", "CREATE DATABASE types CHARACTER SET utf8mb4;"))
 	check(t, server.LoadFile("types", "../../testdata/types.sql"))
-	// ORC cannot hold the last second of 1969, and an import says so.
-	databases["fororc"] = []layout{{"orc", "--as-orcfile"}, {"orc-zstd", "--as-orcfile --compression-codec zstd"}}
-	types, err := os.ReadFile("../../testdata/types.sql")
-	check(t, err)
-	check(t, server.LoadScript("", "CREATE DATABASE fororc CHARACTER SET utf8mb4;"))
-	check(t, server.LoadScript("fororc", strings.ReplaceAll(string(types), "1969-12-31 23:59:59", "1969-12-31 23:59:58")))
 	if path := os.Getenv(sakilaVariable); path != "" {
 		check(t, server.LoadFile("", path))
 		databases["sakila"] = layouts

@@ -178,3 +178,30 @@ func TestColumnsOfASchema(t *testing.T) {
 		}
 	}
 }
+
+func TestEachWritersClock(t *testing.T) {
+	first := time.Date(0, 12, 30, 0, 0, 0, 0, time.UTC) // the first day of the year 1 in the Julian calendar
+	day, at := schema.Of(schema.Date), schema.Of(schema.Timestamp)
+	for marks, want := range map[string]string{
+		"writer.time.zone=UTC":                                "[0001-01-01] 0001-01-01 00:00:00 0000-12-30 00:00:00",
+		"writer.time.zone=GMT+08:00 writer.proleptic=true":    "[0000-12-30] 0000-12-30 08:00:00 0000-12-30 00:00:00",
+		"writer.time.zone=UTC org.apache.spark.version=3.5.0": "[0000-12-30] 0000-12-30 00:00:00 0000-12-30 00:00:00",
+	} {
+		var out bytes.Buffer
+		config := goavro.OCFConfig{W: &out, MetaData: map[string][]byte{}, Schema: `{"type":"record","name":"r","fields":[
+			{"name":"days","type":{"type":"array","items":{"type":"int","logicalType":"date"}}},
+			{"name":"instant","type":{"type":"long","logicalType":"timestamp-millis"}},
+			{"name":"wall","type":{"type":"long","logicalType":"local-timestamp-millis"}}]}`}
+		for pair := range strings.FieldsSeq(marks) {
+			key, value, _ := strings.Cut(pair, "=")
+			config.MetaData[key] = []byte(value)
+		}
+		w, err := goavro.NewOCFWriter(config)
+		if err == nil {
+			err = w.Append([]map[string]any{{"days": []any{first.Unix() / 86400}, "instant": first.UnixMilli(), "wall": first.UnixMilli()}})
+		}
+		if got := decode(out.Bytes(), bt.Column("days", schema.ArrayOf(day)), bt.Column("instant", at), bt.Column("wall", at)); got != want || err != nil {
+			t.Errorf("%s: got %s (%v), want %s", marks, got, err, want)
+		}
+	}
+}

@@ -9,7 +9,6 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/codec"
@@ -23,6 +22,7 @@ type Decoder struct {
 	size       int64
 	root       *node
 	projection *format.Projection
+	clock      format.Clock
 	codec      schema.Codec
 	sync       [syncBytes]byte
 
@@ -60,8 +60,9 @@ func NewDecoder(r io.Reader, size int64, columns []schema.Column, tableSchema st
 	if d.projection, err = format.NewProjection(d.root.typ.Fields, columns, wanted); err != nil {
 		return nil, err
 	}
-	if d.projection.Defaults = defaults; !format.Imported(columns) && !strings.Contains(metadata["avro.schema"], `"local-timestamp-`) {
-		if d.projection.Zone, err = format.WriterZone(metadata[format.WriterZoneKey]); err != nil {
+	if d.projection.Defaults = defaults; !format.Imported(columns) {
+		d.clock = format.JavaClock(metadata, "3.0", "legacyDateTime", metadata["writer.proleptic"] != "true") // Hive's rule for any writer
+		if d.clock.Zone, err = format.WriterZone(metadata[format.WriterZoneKey]); err != nil {
 			return nil, err
 		}
 	}
@@ -72,6 +73,24 @@ func NewDecoder(r io.Reader, size int64, columns []schema.Column, tableSchema st
 	}
 	d.vectors = make([]*batch.Vector, len(d.root.children))
 	return d, nil
+}
+
+// correct applies the file's clock to the values of n in v.
+func (d *Decoder) correct(n *node, v *batch.Vector) {
+	for i, child := range n.children {
+		switch {
+		case child.form == asNull:
+		case n.form == asUnion:
+			d.correct(child, v)
+		case n.form == asRecord:
+			d.correct(child, &v.Children[i])
+		default:
+			d.correct(child, &v.Children[len(v.Children)-1])
+		}
+	}
+	if len(n.children) == 0 && !n.local {
+		d.clock.Correct(v)
+	}
 }
 
 // Conforms returns an error unless each field of a file has the name and type that t's own files
@@ -202,6 +221,11 @@ func (d *Decoder) Read(b *batch.Batch) error {
 			if in.err != nil {
 				return fmt.Errorf("column %s: %w", d.root.typ.Fields[i].Name, in.err)
 			}
+		}
+	}
+	for i, field := range d.root.children {
+		if v := d.vectors[i]; v != nil {
+			d.correct(field, v)
 		}
 	}
 	return d.projection.Finish(b, rows)

@@ -24,6 +24,7 @@ type node struct {
 	symbols  []string
 	places   int      // of a duration's seconds
 	origins  []string // a record's columnName for each field
+	local    bool     // a timestamp that is no instant
 	mixed    bool     // it is or holds a union of several types, which can only be skipped
 	weight   int      // how many types it holds
 	depth    int
@@ -173,7 +174,7 @@ func annotated(n node, t typeJSON) *node {
 	case kind == schema.Int && name == "date":
 		n.typ = schema.Of(schema.Date)
 	case kind == schema.BigInt && timestamps[name] != asNull:
-		n.form, n.typ = timestamps[name], schema.Of(schema.Timestamp)
+		n.form, n.typ, n.local = timestamps[name], schema.Of(schema.Timestamp), name != t.LogicalType
 	}
 	return &n
 }

@@ -51,6 +51,15 @@ func (in *input) long() int64 {
 	return n
 }
 
+// millis reads a time in that unit, and returns it in ours.
+func (in *input) millis() int64 {
+	micros, err := format.Micros(in.long(), 1000)
+	if err != nil {
+		in.fail(err)
+	}
+	return micros
+}
+
 // take returns n bytes. On failure it returns eight zeros, which serve for any number.
 func (in *input) take(n int64) []byte {
 	if n < 0 || n > int64(len(in.rest)) {
@@ -115,12 +124,12 @@ func (in *input) read(n *node, v *batch.Vector) {
 			in.fail(format.Damaged("a decimal has more digits than its type"))
 		}
 	case asDateMillis:
-		days, inDay := value.SplitTimestamp(in.long() * 1000)
+		days, inDay := value.SplitTimestamp(in.millis())
 		if v.AppendInt(days); inDay != 0 {
 			in.fail(errors.New("a date is not at midnight UTC, so the file was written in another time zone; import the table afresh"))
 		}
 	case asTimestampMillis:
-		v.AppendInt(in.long() * 1000)
+		v.AppendInt(in.millis())
 	case asTimestampNanos:
 		nanos := in.long()
 		if v.AppendInt(nanos / 1000); nanos%1000 != 0 {

@@ -2,7 +2,6 @@ package orc
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 
 	"github.com/sqimport/sqimport/internal/batch"
@@ -42,7 +41,7 @@ func (l *bitList) add(set bool) {
 }
 
 // write adds the given entries of v. Below a NULL, ORC holds nothing.
-func (c *column) write(v *batch.Vector, entries []int) error {
+func (c *column) write(v *batch.Vector, entries []int) {
 	chosen := c.chosen[:0]
 	for _, i := range entries {
 		if c.present.add(!v.Nulls[i]); !v.Nulls[i] {
@@ -67,14 +66,11 @@ func (c *column) write(v *batch.Vector, entries []int) error {
 		chosen = c.items
 	}
 	for i, child := range c.children {
-		if err := child.write(&v.Children[i], chosen); err != nil {
-			return err
-		}
+		child.write(&v.Children[i], chosen)
 	}
-	if len(c.children) > 0 {
-		return nil
+	if len(c.children) == 0 {
+		c.addValues(v, chosen)
 	}
-	return c.addValues(v, chosen)
 }
 
 func (c *column) addInts(kind int, values []int64, signed bool) []int64 {
@@ -84,7 +80,7 @@ func (c *column) addInts(kind int, values []int64, signed bool) []int64 {
 	return values
 }
 
-func (c *column) addValues(v *batch.Vector, chosen []int) error {
+func (c *column) addValues(v *batch.Vector, chosen []int) {
 	data, ints := c.streams[dataStream].pending, c.file.ints[:0]
 	switch c.typ.Kind {
 	case schema.Boolean:
@@ -117,10 +113,7 @@ func (c *column) addValues(v *batch.Vector, chosen []int) error {
 	case schema.Timestamp:
 		nanos := c.file.more[:0]
 		for _, i := range chosen {
-			seconds, fraction, err := splitTimestamp(v.Ints[i])
-			if err != nil {
-				return err
-			}
+			seconds, fraction := splitTimestamp(v.Ints[i], c.file.zone)
 			ints, nanos = append(ints, seconds), append(nanos, fraction)
 		}
 		data, c.file.more = appendInts(data, ints, true), c.addInts(secondaryStream, nanos, false)
@@ -132,7 +125,6 @@ func (c *column) addValues(v *batch.Vector, chosen []int) error {
 	}
 	c.streams[dataStream].pending, c.file.ints = data, ints
 	c.file.seal(&c.streams[dataStream], false)
-	return nil
 }
 
 func appendWideVarint(dst []byte, n value.Int128) []byte {
@@ -142,26 +134,6 @@ func appendWideVarint(dst []byte, n value.Int128) []byte {
 		dst, lo, hi = append(dst, byte(lo)|0x80), lo>>7|hi<<57, hi>>7
 	}
 	return binary.AppendUvarint(dst, lo)
-}
-
-// splitTimestamp returns the seconds since ORC's epoch, and the nanoseconds with their trailing zeros counted in the low three bits.
-func splitTimestamp(micros int64) (seconds, nanos int64, err error) {
-	days, inDay := value.SplitTimestamp(micros)
-	seconds, fraction := days*86_400+inDay/value.MicrosPerSecond, inDay%value.MicrosPerSecond
-	// Readers expect what Java's division gives, which rounds whole milliseconds toward 1970.
-	if seconds < 0 && fraction >= 1000 {
-		if seconds++; seconds == 0 {
-			return 0, 0, fmt.Errorf("ORC cannot hold %s, which every reader would take for a second later; use Parquet", value.AppendTimestamp(nil, micros))
-		}
-	}
-	if fraction == 0 {
-		return seconds - epochSeconds, 0, nil
-	}
-	zeros := int64(3)
-	for ; fraction%10 == 0; zeros++ {
-		fraction /= 10
-	}
-	return seconds - epochSeconds, fraction<<3 | (zeros - 1), nil
 }
 
 // endStripe completes the column's streams, and returns their kinds and its encoding.

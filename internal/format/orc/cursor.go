@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"time"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
@@ -12,11 +11,7 @@ import (
 	"github.com/sqimport/sqimport/schema"
 )
 
-var (
-	noNulls [batch.MaxRows]bool
-	// unknownZone matters only if a timestamp is read.
-	unknownZone = time.FixedZone("unknown", 0)
-)
+var noNulls [batch.MaxRows]bool
 
 type extent struct{ offset, length int64 }
 
@@ -200,7 +195,7 @@ func (c *cursor) addNumbers(v *batch.Vector, count int) {
 		}
 	case schema.Date:
 		for _, days := range data.next(count) {
-			v.Ints = append(v.Ints, c.date(days))
+			v.Ints = append(v.Ints, c.decoder.clock.Date(days))
 		}
 	default:
 		v.Ints = append(v.Ints, data.next(count)...)
@@ -230,36 +225,21 @@ func (c *cursor) timestamp(seconds, nanos int64) int64 {
 	if nanos >>= 3; zeros > 0 {
 		nanos *= int64(math.Pow10(int(zeros) + 1))
 	}
-	zone := c.decoder.zone
+	clock, epoch := c.decoder.clock, c.decoder.epoch
 	if c.instant {
-		zone = nil
+		clock.Zone, epoch = nil, epochSeconds
+	} else if c.decoder.zoneErr != nil {
+		c.decoder.fail(c.decoder.zoneErr)
 	}
-	if seconds += epochSeconds; zone != nil {
-		seconds += time.Date(2015, 1, 1, 0, 0, 0, 0, zone).Unix() - epochSeconds
-	}
-	if seconds < 0 && nanos > 999_999 {
+	if seconds += epoch; seconds < 0 && nanos > 999_999 {
 		seconds--
 	}
-	if zone != nil {
-		_, offset := time.Unix(seconds, 0).In(zone).Zone()
-		seconds += int64(offset)
+	micros, err := format.Micros(seconds, value.MicrosPerSecond)
+	if nanos%1000 != 0 {
+		err = value.ErrNanos
 	}
-	if zone == unknownZone {
-		c.decoder.fail(errors.New("its timestamps are in a time zone that this machine does not know"))
-	} else if nanos%1000 != 0 {
-		c.decoder.fail(value.ErrNanos)
+	if err != nil {
+		c.decoder.fail(err)
 	}
-	days, inDay := value.SplitTimestamp(seconds*value.MicrosPerSecond + nanos/1000)
-	return c.date(days)*value.MicrosPerDay + inDay
-}
-
-// date gives a day of the Julian calendar the same year, month and day in ours.
-func (c *cursor) date(days int64) int64 {
-	if !c.decoder.julian || days >= value.GregorianStart {
-		return days
-	}
-	const sinceMarch4801BC = 2_440_588 + 32_082
-	n := 4*(days+sinceMarch4801BC) + 3
-	year, inYear := n/1461-4800, n%1461/4
-	return value.Days(int(year), 3, 1) + inYear
+	return clock.Timestamp(micros + nanos/1000)
 }

@@ -1,6 +1,7 @@
 package orc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,9 +22,10 @@ type Decoder struct {
 	stripes    []message // still to be read
 	cursors    []*cursor // in the order of their numbers; the first is the row
 	projection *format.Projection
-	julian     bool           // days before October 1582 are in the Julian calendar
-	zone       *time.Location // in which the stripe's timestamps were written, or nil for UTC
-	rows       int64          // left in the stripe
+	clock      format.Clock // of the stripe
+	epoch      int64        // from which that counts seconds
+	zoneErr    error        // it matters only if a timestamp is read
+	rows       int64        // left in the stripe
 }
 
 // NewDecoder returns a decoder of the wanted columns, or of all if wanted is nil.
@@ -34,7 +36,8 @@ func NewDecoder(r io.ReaderAt, size int64, columns []schema.Column, wanted []boo
 		return nil, err
 	}
 	_, hasCalendar := footer[fileCalendar]
-	d.julian = footer.number(fileCalendar) == julianCalendar || !hasCalendar && footer.number(fileWriter) == 0
+	d.clock.OldJava = footer.number(fileWriter) == 0
+	d.clock.Julian = footer.number(fileCalendar) == julianCalendar || !hasCalendar && d.clock.OldJava
 	if d.stripes, err = footer.messages(fileStripes); err != nil {
 		return nil, err
 	}
@@ -46,8 +49,11 @@ func NewDecoder(r io.ReaderAt, size int64, columns []schema.Column, wanted []boo
 	if err != nil {
 		return nil, err
 	}
-	// Hive 1 names columns by position.
 	fields := row.typ.Fields
+	if len(fields) == 6 && fields[1].Name == "originalTransaction" && fields[5].Name == "row" && format.Match(columns, "row") < 0 {
+		return nil, errors.New("it holds the changes of a transactional table, which only Hive can read; copy that table to an external one there")
+	}
+	// Hive 1 names columns by position.
 	for i := 0; i < min(len(fields), len(columns)) && fields[i].Name == "_col"+strconv.Itoa(i); i++ {
 		if format.Match(columns, fields[i].Name) < 0 {
 			fields[i].Name = columns[i].Name
@@ -140,18 +146,18 @@ func (d *Decoder) nextStripe() error {
 		}
 		at = min(at+s.number(streamLength), d.size)
 	}
-	d.zone = nil
-	if name := string(footer.bytes(footerTimeZone)); name != "" && name != "UTC" && name != "GMT" && name != "Etc/UTC" {
-		if d.zone, err = time.LoadLocation(name); err != nil {
-			d.zone = unknownZone
-		}
-	}
+	d.useZone(string(footer.bytes(footerTimeZone)))
 	for i, c := range d.cursors[0].children {
 		if d.projection.Uses(i) {
 			c.open(extents, encodings)
 		}
 	}
 	return d.err
+}
+
+func (d *Decoder) useZone(name string) {
+	d.clock.Zone, d.zoneErr = format.WriterZone(cmp.Or(name, "UTC"))
+	d.epoch = time.Date(2015, 1, 1, 0, 0, 0, 0, cmp.Or(d.clock.Zone, time.UTC)).Unix()
 }
 
 // Read implements format.Decoder.

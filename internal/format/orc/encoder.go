@@ -2,8 +2,9 @@ package orc
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"io"
+	"math/bits"
 	"slices"
 
 	"github.com/sqimport/sqimport/internal/batch"
@@ -27,6 +28,7 @@ type Encoder struct {
 	footer    builder   // the types, and the stripes so far
 	spool     format.Spool
 
+	zone           zone // of the stripe
 	rows, fileRows int64
 	ints, more     []int64
 	compressed     []byte
@@ -77,22 +79,35 @@ func (c *column) describe() builder {
 }
 
 // Write implements format.Encoder.
-func (e *Encoder) Write(b *batch.Batch) error {
+func (e *Encoder) Write(b *batch.Batch) error { return e.writeRows(b, 0, b.Rows) }
+
+func (e *Encoder) writeRows(b *batch.Batch, from, to int) error {
+	var unfit uint
+	for i := range b.Columns {
+		unfit |= unfitZones(&b.Columns[i], from, to)
+	}
+	switch fit := zone(bits.TrailingZeros(^unfit)); {
+	case fit == zones && to-from == 1:
+		return errors.New("a row holds the last second of every hour from 11:00 on 1969-12-31, which ORC cannot; use Parquet")
+	case fit == zones:
+		return cmp.Or(e.writeRows(b, from, (from+to)/2), e.writeRows(b, (from+to)/2, to))
+	case e.rows == 0 || unfit>>e.zone&1 == 1:
+		e.endStripe()
+		e.zone = fit
+	}
 	row := e.columns[0]
 	row.chosen = row.chosen[:0]
-	for i := range b.Rows {
+	for i := from; i < to; i++ {
 		row.chosen = append(row.chosen, i)
 	}
 	for i, c := range row.children {
-		if err := c.write(&b.Columns[i], row.chosen); err != nil {
-			return fmt.Errorf("column %s: %w", c.name, err)
-		}
+		c.write(&b.Columns[i], row.chosen)
 	}
 	held := e.spool.Len()
 	for _, c := range e.columns {
 		held += len(c.present.bytes) + len(c.flags.bytes)
 	}
-	if e.rows += int64(b.Rows); held >= stripeBytes || e.rows >= maxStripeRows {
+	if e.rows += int64(to - from); held >= stripeBytes || e.rows >= maxStripeRows {
 		e.endStripe()
 	}
 	return cmp.Or(e.err, e.out.Err())
@@ -150,7 +165,7 @@ func (e *Encoder) endStripe() {
 		footer = footer.bytes(footerEncodings, builder{}.number(encodingKind, encoding))
 	}
 	stripe := builder{}.number(stripeOffset, start).number(stripeIndexLength, 0).number(stripeDataLength, e.out.Offset()-start)
-	stripe = stripe.number(stripeFooterLength, e.flush(&stream{pending: footer.bytes(footerTimeZone, []byte("UTC"))}))
+	stripe = stripe.number(stripeFooterLength, e.flush(&stream{pending: footer.bytes(footerTimeZone, []byte(e.zone.String()))}))
 	e.footer = e.footer.bytes(fileStripes, stripe.number(stripeRows, e.rows))
 	e.fileRows, e.rows = e.fileRows+e.rows, 0
 	e.spool.Reset()

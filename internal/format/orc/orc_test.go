@@ -2,14 +2,16 @@ package orc
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-	"time"
+	_ "time/tzdata"
 
 	bt "github.com/sqimport/sqimport/internal/batch/batchtest"
+	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/internal/value"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -80,21 +82,59 @@ func TestRowsSpanChunksAndStripes(t *testing.T) {
 
 func TestTimestamps(t *testing.T) {
 	for _, c := range []struct {
-		decoder       Decoder
+		zone          string
+		clock         format.Clock
 		written, want string
 	}{
-		{Decoder{}, "1969-12-31 23:59:58.5", "1969-12-31 23:59:58.5"},
-		{Decoder{}, "1969-12-31 23:59:59.000001", "1969-12-31 23:59:59.000001"},
-		{Decoder{}, "1969-12-31 23:59:59.5", "ORC cannot hold 1969-12-31 23:59:59.5, which every reader would take for a second later; use Parquet"},
-		{Decoder{zone: time.FixedZone("", 8*3600)}, "2024-01-01 12:00:00", "2024-01-01 12:00:00"},
-		{Decoder{julian: true}, "1582-10-14 01:00:00", "1582-10-04 01:00:00"},
-		{Decoder{julian: true}, "1000-01-06 00:00:00", "1000-01-01 00:00:00"},
+		{"", format.Clock{}, "1969-12-31 23:59:58.5", "1969-12-31 23:59:58.5"},
+		{"", format.Clock{}, "1969-12-31 23:59:59.000001", "1969-12-31 23:59:59.000001"},
+		{"GMT+08:00", format.Clock{}, "2024-01-01 12:00:00", "2024-01-01 12:00:00"},
+		{"PST", format.Clock{OldJava: true}, "1850-01-01 00:00:00", "1850-01-01 00:00:00"},
+		{"America/Los_Angeles", format.Clock{}, "1850-01-01 00:00:00", "1850-01-01 00:07:02"},
+		{"", format.Clock{Julian: true}, "1582-10-14 01:00:00", "1582-10-04 01:00:00"},
+		{"", format.Clock{Julian: true}, "1000-01-06 00:00:00", "1000-01-01 00:00:00"},
 	} {
 		micros, _ := value.ParseTimestamp([]byte(c.written))
-		seconds, nanos, err := splitTimestamp(micros)
-		got := string(value.AppendTimestamp(nil, (&cursor{decoder: &c.decoder}).timestamp(seconds, nanos)))
-		if got != c.want && fmt.Sprint(err) != c.want {
-			t.Errorf("%s: got %s (%v), want %s", c.written, got, err, c.want)
+		seconds, nanos := splitTimestamp(micros, 0)
+		d := &Decoder{clock: c.clock}
+		d.useZone(c.zone)
+		got := string(value.AppendTimestamp(nil, (&cursor{decoder: d}).timestamp(seconds, nanos)))
+		if got != c.want || d.err != nil {
+			t.Errorf("%s: got %s (%v), want %s", c.written, got, d.err, c.want)
 		}
+	}
+}
+
+func TestTheLastSecondsOf1969ComeBack(t *testing.T) {
+	columns := []schema.Column{bt.Column("at", schema.Of(schema.Timestamp))}
+	var values []string
+	for hour := range 24 {
+		for _, rest := range []string{"00:00", "30:00.5", "59:58.999999", "59:59", "59:59.000999", "59:59.001", "59:59.999999"} {
+			values = append(values, fmt.Sprintf("1969-12-31 %02d:%s", hour, rest))
+		}
+	}
+	var out bytes.Buffer
+	e := NewEncoder(&out, columns, "")
+	if err := cmp.Or(e.Write(bt.Of(columns, values...)), e.Close()); err != nil {
+		t.Fatal(err)
+	}
+	d, err := NewDecoder(bytes.NewReader(out.Bytes()), int64(out.Len()), columns, nil)
+	if got := bt.Outcome(d, err, columns); got != strings.Join(values, "\n") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestATransactionalTablesFileIsRefused(t *testing.T) {
+	var columns []schema.Column
+	for name := range strings.FieldsSeq("operation originalTransaction bucket rowId currentTransaction row") {
+		columns = append(columns, bt.Column(name, schema.Of(schema.Int)))
+	}
+	var out bytes.Buffer
+	if err := NewEncoder(&out, columns, "").Close(); err != nil {
+		t.Fatal(err)
+	}
+	_, err := NewDecoder(bytes.NewReader(out.Bytes()), int64(out.Len()), []schema.Column{bt.Column("n", schema.Of(schema.Int))}, nil)
+	if !strings.Contains(fmt.Sprint(err), "transactional table") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -183,8 +183,13 @@ func (c *cursor) load(v *batch.Vector) error {
 			switch {
 			case c.leaf.unsigned:
 				v.AppendDecimal(value.Int128{Lo: uint64(n)})
+			case c.leaf.toMicros == 1:
+				v.AppendDecimal(value.Int128Of(n))
 			case c.leaf.toMicros > 0:
-				v.AppendDecimal(value.Int128Of(n * c.leaf.toMicros))
+				if n, err = format.Micros(n, c.leaf.toMicros); err != nil {
+					return err
+				}
+				v.AppendInt(n)
 			case n%1000 != 0:
 				return value.ErrNanos
 			default:
@@ -217,8 +222,6 @@ func (c *cursor) load(v *batch.Vector) error {
 			addBytes(b[:size])
 		}
 	}
-	if c.leaf.zone != nil {
-		format.ToWallClock(v, c.leaf.zone)
-	}
+	c.leaf.clock.Correct(v)
 	return err
 }

@@ -20,6 +20,7 @@ type Decoder struct {
 	r          io.ReaderAt
 	size       int64
 	footer     meta.FileMetaData
+	metadata   map[string]string
 	stored     []byte // a page as the file has it
 	projection *format.Projection
 	cursors    []*cursor
@@ -59,10 +60,8 @@ func NewDecoder(r io.ReaderAt, size int64, columns []schema.Column, wanted []boo
 		}
 	}
 	for _, c := range d.cursors {
-		if c.leaf.instant {
-			if c.leaf.zone, err = d.zone(); err != nil {
-				return nil, err
-			}
+		if c.leaf.clock, err = d.clock(c.leaf); err != nil {
+			return nil, err
 		}
 	}
 	return d, nil
@@ -88,7 +87,9 @@ func (d *Decoder) readFooter() error {
 		return err
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[:]))
-	if string(tail[4:]) != magic || length > d.size-12 {
+	if string(tail[4:]) == "PARE" {
+		return errors.New("the file is encrypted, which is not supported")
+	} else if string(tail[4:]) != magic || length > d.size-12 {
 		return errors.New("this is not a Parquet file, or it is cut short")
 	}
 	footer := make([]byte, length)
@@ -99,6 +100,10 @@ func (d *Decoder) readFooter() error {
 	protocol := new(thrift.CompactProtocol)
 	if thrift.Unmarshal(protocol, footer, &struct{}{}) != nil || thrift.Unmarshal(protocol, footer, &d.footer) != nil {
 		return format.Damaged("its footer cannot be read")
+	}
+	d.metadata = map[string]string{}
+	for _, pair := range d.footer.KeyValueMetadata {
+		d.metadata[pair.Key] = pair.Value
 	}
 	var rows int64
 	for _, group := range d.footer.RowGroups {

@@ -3,7 +3,6 @@ package parquet
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
@@ -28,8 +27,10 @@ type node struct {
 	physical meta.Type
 	unsigned bool
 	toMicros int64
-	instant  bool           // a timestamp that was converted to UTC
-	zone     *time.Location // in which to show it, if not UTC
+	instant  bool // a timestamp that was converted to UTC
+	clock    format.Clock
+	// unread is set for a logical type that is passed over, such as TIME or UUID.
+	unread bool
 }
 
 // schemaReader walks the elements of a footer.
@@ -180,6 +181,8 @@ func leafNode(e meta.SchemaElement) *node {
 	case is(deprecated.Decimal) && (kind.IsInteger() || kind == schema.Binary):
 		if 0 <= scale && scale <= precision && precision <= schema.MaxPrecision {
 			n.Type = schema.DecimalOf(precision, scale)
+		} else {
+			n.unread = true
 		}
 	case kind == schema.Binary && is(deprecated.UTF8, deprecated.Enum, deprecated.Json):
 		n.Type = schema.Of(schema.String)
@@ -199,6 +202,8 @@ func leafNode(e meta.SchemaElement) *node {
 		n.Type = schema.Of(schema.Timestamp)
 	case kind == schema.BigInt && is(deprecated.TimestampMillis):
 		n.Type, n.toMicros = schema.Of(schema.Timestamp), 1000
+	case !is(deprecated.Int32, deprecated.Int64):
+		n.unread = e.ConvertedType.Valid || e.LogicalType.Value != nil
 	}
 	return n
 }

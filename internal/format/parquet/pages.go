@@ -22,6 +22,7 @@ import (
 var (
 	codecs = map[meta.CompressionCodec]schema.Codec{
 		meta.Uncompressed: schema.Uncompressed, meta.Snappy: schema.Snappy, meta.Gzip: schema.Gzip, meta.Zstd: schema.Zstd, meta.Lz4Raw: schema.LZ4,
+		meta.Lz4: codec.FramedLZ4,
 	}
 	encodings = map[meta.Encoding]encoding.Encoding{
 		meta.Plain: &plain.Encoding{}, meta.RLE: &rle.Encoding{BitWidth: 1}, meta.ByteStreamSplit: &bytestreamsplit.Encoding{},
