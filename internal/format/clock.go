@@ -19,7 +19,7 @@ const WriterZoneKey = "writer.time.zone"
 
 // javaZones holds the short names that Java has for zones, as far as servers are set to them.
 var javaZones = map[string]string{
-	"PST": "America/Los_Angeles", "CST": "America/Chicago", "CTT": "Asia/Shanghai", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "ECT": "Europe/Paris",
+	"PST": "America/Los_Angeles", "CST": "America/Chicago", "CTT": "Asia/Shanghai", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo",
 }
 
 // WriterZone returns the zone in which Hive shows a file's instants: the one that the file names, or else this machine's.
