@@ -5,19 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"slices"
 
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/value"
 	"github.com/sqimport/sqimport/schema"
 )
 
-// op is how one column gets from the wire into its vector. The common ones are inline in decodeRow.
+// op is how one column gets from the wire into its vector. The common ones have a loop in decodeUsual.
 type op uint8
 
 const (
-	opInt32 op = iota
-	opInt64
+	opInteger op = iota // any width and sign, checked against the column's range
 	opBytes
 	opDecimal
 	opDate
@@ -25,7 +24,6 @@ const (
 	opDouble
 	opFloat
 	opSeconds // a TIMESTAMP, selected as UNIX_TIMESTAMP
-	opInteger // any width and sign, checked against the column's range
 
 	opIntegerText
 	opBit
@@ -42,7 +40,9 @@ type Decoder struct {
 	rows    *Rows
 	columns []column
 	batch   *batch.Batch
-	bitmap  int // bytes of a row's header and NULL bitmap
+	block   block
+	// anyNull is the union of the block's NULL bitmaps, each with its row's header.
+	anyNull []byte
 }
 
 // Column is a column to decode, and what the decoder has met in it.
@@ -60,14 +60,10 @@ type Column struct {
 type column struct {
 	op      op
 	nullBit uint8
-	unused  uint8 // the bits of a word that an integer leaves
 	nullAt  int
 	size    int // the least bytes that a value takes
 	scale   int
 	vector  *batch.Vector
-	// The vector's slices at full length, which saves the hot loop a load.
-	nulls []bool
-	ints  []int64
 
 	low, high int64 // the range of the column's type
 	wire      Field
@@ -84,13 +80,13 @@ func newDecoder(rows *Rows, columns []Column, zeroDates ZeroDates) (*Decoder, er
 	if len(rows.Fields) != len(columns) {
 		return nil, fmt.Errorf("the result has %d columns, and had %d when the run began", len(rows.Fields), len(columns))
 	}
-	d := &Decoder{rows: rows, columns: make([]column, len(columns)), bitmap: 1 + (len(columns)+9)/8}
+	d := &Decoder{rows: rows, columns: make([]column, len(columns)), anyNull: make([]byte, 1+(len(columns)+9)/8)}
 	d.batch = &batch.Batch{Columns: make([]batch.Vector, len(columns))}
 	for i := range columns {
 		d.batch.Columns[i] = batch.NewVector(columns[i].Type)
 		c := &d.columns[i]
 		*c = column{
-			nullAt: 1 + (i+2)/8, nullBit: 1 << ((i + 2) % 8), vector: &d.batch.Columns[i],
+			nullAt: 1 + (i+2)/8, nullBit: uint8(i+2) % 8, vector: &d.batch.Columns[i],
 			wire: rows.Fields[i], zeroDates: zeroDates, Column: &columns[i],
 		}
 		if !c.choose() {
@@ -113,14 +109,13 @@ func (d *Decoder) Next() (*batch.Batch, error) {
 		c := &d.columns[i]
 		c.vector.Resize(limit)
 		c.vector.Bytes = c.vector.Bytes[:0]
-		c.nulls, c.ints = c.vector.Nulls, c.vector.Ints
-		clear(c.nulls)
+		clear(c.vector.Nulls)
 	}
 	n := 0
-	for full := d.rows.Bytes + batch.MaxBytes; n < limit && d.rows.Bytes < full; n++ {
-		p, err := d.rows.Next()
+	for full := d.rows.Bytes + batch.MaxBytes; n < limit && d.rows.Bytes < full; n += d.block.rows {
+		err := d.rows.nextBlock(&d.block, min(blockRows, limit-n), full-d.rows.Bytes)
 		if err == nil {
-			err = d.decodeRow(p, n)
+			err = d.decodeBlock(n)
 		}
 		if err != nil {
 			if n > 0 && errors.Is(err, io.EOF) {
@@ -136,104 +131,83 @@ func (d *Decoder) Next() (*batch.Batch, error) {
 	return d.batch, nil
 }
 
-func (d *Decoder) decodeRow(packet []byte, row int) error {
-	if len(packet) < d.bitmap {
-		return errMalformed
+// everyRow is 0, 1, 2 and so on.
+var everyRow = func() (rows [blockRows]uint8) {
+	for i := range rows {
+		rows[i] = uint8(i)
 	}
-	columns, p := d.columns, packet[d.bitmap:]
-	for i := range columns {
-		c := &columns[i]
-		if packet[c.nullAt]&c.nullBit != 0 {
-			c.setNull(row)
-			continue
-		}
-		if len(p) < c.size {
+	return rows
+}()
+
+// decodeBlock decodes d.block into the batch, from its row first on.
+func (d *Decoder) decodeBlock(first int) error {
+	b := &d.block
+	clear(d.anyNull)
+	for i, start := range b.start[:b.rows] {
+		if b.at[i] = start + len(d.anyNull); b.at[i] > b.end[i] {
 			return errMalformed
 		}
-		// Each case takes the usual value and continues, or leaves any other to decodeValue.
-		switch c.op {
-		case opInt32:
-			c.ints[row], p = int64(int32(binary.LittleEndian.Uint32(p))), p[4:]
-			continue
-		case opInt64:
-			c.ints[row], p = int64(binary.LittleEndian.Uint64(p)), p[8:]
-			continue
-		case opInteger:
-			if len(p) >= 8 { // shifting away the bytes of later columns also extends the sign
-				word := binary.LittleEndian.Uint64(p) << (c.unused & 63)
-				n := int64(word) >> (c.unused & 63)
-				if c.wire.Unsigned {
-					n = int64(word >> (c.unused & 63))
-				}
-				if c.ints != nil && n >= c.low && n <= c.high && (n >= 0 || !c.wire.Unsigned) {
-					c.ints[row], p = n, p[c.size:]
-					continue
-				}
-			}
-		case opDouble:
-			c.vector.Floats[row], p = math.Float64frombits(binary.LittleEndian.Uint64(p)), p[8:]
-			continue
-		case opFloat:
-			c.vector.Floats[row], p = float64(math.Float32frombits(binary.LittleEndian.Uint32(p))), p[4:]
-			continue
-		case opBytes:
-			if end := 1 + int(p[0]); end <= 0xfb && end <= len(p) {
-				v := c.vector
-				v.Bytes = append(v.Bytes, p[1:end]...)
-				v.Offsets[row+1], p = len(v.Bytes), p[end:]
-				continue
-			}
-		case opDecimal:
-			if end := 1 + int(p[0]); end <= len(p) {
-				if n, ok := value.ParseNarrowDecimal(p[1:end], batch.MaxNarrowPrecision, c.scale); ok && n >= c.low && n <= c.high {
-					c.ints[row], p = n, p[end:]
-					continue
-				}
-			}
-		case opDate:
-			if len(p) >= 5 && p[0] == 4 {
-				if days, ok := plainDate(p[1:5]); ok {
-					c.ints[row], p = days, p[5:]
-					continue
-				}
-			}
-		case opDateTime:
-			if len(p) >= 8 && p[0] == 7 {
-				if days, ok := plainDate(p[1:5]); ok {
-					seconds := days*86400 + int64(p[5])*3600 + int64(p[6])*60 + int64(p[7])
-					c.ints[row], p = seconds*value.MicrosPerSecond, p[8:]
-					continue
-				}
-			}
-		case opSeconds:
-			if seconds := int64(binary.LittleEndian.Uint64(p)); seconds != 0 {
-				c.ints[row], p = seconds*value.MicrosPerSecond, p[8:]
-				continue
-			}
-		default:
+		for j, bits := range b.data[start:][:len(d.anyNull)] {
+			d.anyNull[j] |= bits
 		}
-		var err error
-		if p, err = c.decodeValue(p, row); err != nil {
+	}
+	for i := range d.columns {
+		c := &d.columns[i]
+		if d.anyNull[c.nullAt]>>c.nullBit&1 == 0 {
+			if err := c.decodeRows(b, everyRow[:b.rows], first); err != nil {
+				return err
+			}
+		} else if err := c.decodeAmongNulls(b, first); err != nil {
 			return err
 		}
 	}
-	if len(p) != 0 {
+	if !slices.Equal(b.at[:b.rows], b.end[:b.rows]) {
 		return errMalformed
 	}
 	return nil
 }
 
-func (c *column) setNull(row int) {
-	c.nulls[row] = true
-	if v := c.vector; v.Class == batch.Bytes {
-		v.Offsets[row+1] = len(v.Bytes)
+// decodeAmongNulls first sorts the rows by whether c is NULL, without a branch, which would be mispredicted.
+func (c *column) decodeAmongNulls(b *block, first int) error {
+	var present, absent [256]uint8
+	var values, nulls uint8
+	for i, start := range b.start[:b.rows] {
+		null := b.data[start+c.nullAt] >> c.nullBit & 1
+		present[values], absent[nulls] = uint8(i), uint8(i)
+		values, nulls = values+1-null, nulls+null
+	}
+	err := c.decodeRows(b, present[:values], first)
+	for _, i := range absent[:nulls] {
+		v, row := c.vector, first+int(i)
+		if v.Nulls[row] = true; v.Class == batch.Bytes {
+			v.Offsets[row+1] = v.Offsets[row]
+		}
+	}
+	return err
+}
+
+// decodeRows decodes c's value in the given rows of b, where it is not NULL.
+func (c *column) decodeRows(b *block, rows []uint8, first int) error {
+	for {
+		if rows = rows[c.decodeUsual(b, rows, first):]; len(rows) == 0 {
+			return nil
+		}
+		i := rows[0]
+		if b.end[i]-b.at[i] < c.size {
+			return errMalformed
+		}
+		rest, err := c.decodeValue(b.data[b.at[i]:b.end[i]], first+int(i))
+		if err != nil {
+			return err
+		}
+		b.at[i], rows = b.end[i]-len(rest), rows[1:]
 	}
 }
 
 // plainDate reads a year, month and day if Hive and Spark hold that date unchanged. They know no
 // year 0, and move the ten days that the Gregorian reform skipped.
-func plainDate(p []byte) (days int64, ok bool) {
-	year, month, day := int(binary.LittleEndian.Uint16(p)), int(p[2]), int(p[3])
+func plainDate(p [4]byte) (days int64, ok bool) {
+	year, month, day := int(binary.LittleEndian.Uint16(p[:])), int(p[2]), int(p[3])
 	if !value.ValidDate(year, month, day) || year <= 1582 && (year == 0 || year == 1582 && month == 10 && day > 4 && day < 15) {
 		return 0, false
 	}

@@ -25,17 +25,12 @@ func (c *column) choose() bool {
 	whole := to == schema.Boolean || to.IsInteger() || to == schema.Decimal && c.scale == 0
 	instant := c.Source.Type == schema.SQLTimestamp && to == schema.Timestamp
 	if size, isInteger := integerSizes[from]; isInteger {
-		c.size, c.unused = size, uint8(64-8*size)
-		signed := !c.wire.Unsigned
+		c.size = size
 		switch {
 		case instant && size == 8:
 			c.op = opSeconds
 		case instant:
 			c.op = opFractionalSeconds
-		case size == 4 && signed && (to == schema.Int || to == schema.BigInt):
-			c.op = opInt32
-		case size == 8 && signed && to == schema.BigInt:
-			c.op = opInt64
 		case to == schema.String:
 			c.op = opIntegerText
 		default:
@@ -93,7 +88,7 @@ func rangeOf(t schema.Type) (low, high int64) {
 	return math.MinInt64, math.MaxInt64
 }
 
-// decodeValue decodes what decodeRow does not, and returns the rest of the row.
+// decodeValue decodes any one value, and returns the rest of the row.
 func (c *column) decodeValue(p []byte, row int) ([]byte, error) {
 	var raw []byte
 	if c.size > 1 || c.wire.Type == schema.SQLTinyInt {
@@ -143,7 +138,10 @@ func (c *column) decodeValue(p []byte, row int) ([]byte, error) {
 		err = c.setDate(row, raw)
 	case opTimeText:
 		err = c.appendTime(raw)
-	default:
+	case opDouble:
+		v.Floats[row] = math.Float64frombits(binary.LittleEndian.Uint64(raw))
+	case opFloat:
+		v.Floats[row] = float64(math.Float32frombits(binary.LittleEndian.Uint32(raw)))
 	}
 	if v.Class == batch.Bytes {
 		v.Offsets[row+1] = len(v.Bytes)
@@ -168,7 +166,7 @@ func (c *column) setWhole(row int, n value.Int128) {
 	case c.vector.Class == batch.Wide:
 		c.vector.Wide[row] = n
 	case n.Hi == narrow>>63 && narrow >= c.low && narrow <= c.high:
-		c.ints[row] = narrow
+		c.vector.Ints[row] = narrow
 	default:
 		c.misfit(row, func() []byte { return value.AppendDecimal(nil, n, c.scale) })
 	}
@@ -187,7 +185,7 @@ func (c *column) setDecimal(row int, text []byte) {
 }
 
 func (c *column) misfit(row int, text func() []byte) {
-	if c.nulls[row] = true; c.Misfit == "" {
+	if c.vector.Nulls[row] = true; c.Misfit == "" {
 		c.Misfit = string(text())
 	}
 }
@@ -204,7 +202,7 @@ func (c *column) setInstant(row int, raw []byte) error {
 	if micros == 0 { // the least real TIMESTAMP is a second later
 		return c.setDate(row, nil)
 	}
-	c.ints[row] = micros
+	c.vector.Ints[row] = micros
 	return nil
 }
 
@@ -218,7 +216,7 @@ func (c *column) setDate(row int, raw []byte) error {
 		c.ZeroDates++
 		switch c.zeroDates {
 		case ZeroToNull:
-			c.nulls[row] = true
+			c.vector.Nulls[row] = true
 			return nil
 		case ZeroFails:
 			return fmt.Errorf("column %s holds the date 0000-00-00, and --connect says zeroDateTimeBehavior=EXCEPTION; remove that to import it as NULL", c.Source.Name)
@@ -226,17 +224,17 @@ func (c *column) setDate(row int, raw []byte) error {
 			p[0], p[2], p[3] = 1, 1, 1
 		}
 	}
-	days, ok := plainDate(p[:4])
+	days, ok := plainDate([4]byte(p[:]))
 	switch {
 	case c.op == opDateText:
 		c.vector.Bytes = c.appendDate(c.vector.Bytes, p)
 	case !ok:
 		c.misfit(row, func() []byte { return c.appendDate(nil, p) })
 	case c.op == opDate:
-		c.ints[row] = days
+		c.vector.Ints[row] = days
 	default:
 		seconds := days*86400 + int64(p[4])*3600 + int64(p[5])*60 + int64(p[6])
-		c.ints[row] = seconds*value.MicrosPerSecond + int64(binary.LittleEndian.Uint32(p[7:]))
+		c.vector.Ints[row] = seconds*value.MicrosPerSecond + int64(binary.LittleEndian.Uint32(p[7:]))
 	}
 	return nil
 }

@@ -126,6 +126,19 @@ func TestDecodingEqualsTheDrivers(t *testing.T) {
 	}
 }
 
+func TestTheCalendarHoldsOnlyRealDays(t *testing.T) {
+	for year := firstYear - 1; year <= firstYear+256; year++ {
+		for monthAndDay := range 20 * 40 {
+			sent := [4]byte{byte(year), byte(year >> 8), byte(monthAndDay / 40), byte(monthAndDay % 40)}
+			want, valid := plainDate(sent)
+			got, ok := usualMonths().date(binary.LittleEndian.Uint32(sent[:]))
+			if ok != (valid && year >= firstYear && year < firstYear+256) || ok && got != want {
+				t.Fatalf("%d-%d-%d: got %d, %t", year, sent[2], sent[3], got, ok)
+			}
+		}
+	}
+}
+
 func inOurSpelling(sqlType, text string) string {
 	switch sqlType {
 	case "FLOAT", "DOUBLE":
@@ -216,7 +229,7 @@ func result(code, decimals byte, row string, deprecateEOF bool) []byte {
 }
 
 func replayRows(data []byte, deprecateEOF bool) (rows int, err error) {
-	w := &wire{conn: replay{Reader: bytes.NewReader(data)}, deprecateEOF: deprecateEOF, buf: make([]byte, 64)}
+	w := &wire{conn: replay{Reader: bytes.NewReader(data)}, deprecateEOF: deprecateEOF, buf: make([]byte, 128)}
 	fields, err := w.execute(1, nil)
 	if err == nil {
 		err = each(&Rows{Fields: fields, wire: w}, ZeroToNull, func(b *batch.Batch) { rows += b.Rows })
@@ -245,6 +258,7 @@ func FuzzResult(f *testing.F) {
 		12: "\x07\xe8\x07\x02\x1d\x01\x02\x03", 16: "\x02ab", 246: "\x05-1.25", 252: "\xfc\x01\x00a",
 	} {
 		f.Add(result(code, 2, row, true))
+		f.Add(append(result(code, 2, row, true), make([]byte, batch.ShortBytes)...)) // with room for the quick loops
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if rows, _ := replayRows(data, true); rows > len(data) {

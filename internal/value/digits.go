@@ -11,13 +11,12 @@ const asciiZeros = 0x3030303030303030
 var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
 
 // fourDigits holds the digits of each number below 10⁴, one to a byte and the first in the lowest.
-var fourDigits [10000]uint32
-
-func init() {
-	for n := range uint32(len(fourDigits)) {
-		fourDigits[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+var fourDigits = func() (digits [10000]uint32) {
+	for n := range uint32(len(digits)) {
+		digits[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
 	}
-}
+	return digits
+}()
 
 // eightDigits is fourDigits for n < 10⁸. With whole words of digits, no branch depends on a number's length.
 func eightDigits(n uint64) uint64 {

@@ -16,21 +16,13 @@ func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 		if math.Signbit(f) {
 			dst = append(dst, '-')
 		}
-		// Many numbers were typed with few places. No other of up to 15 digits is the same double.
-		if scaled := int64(size*1e4 + 0.5); float64(scaled)/1e4 == size && (bitSize == 64 || scaled%1e4 == 0) {
-			places := fourDigits[scaled%1e4]
-			return appendWord(AppendInt(dst, scaled/1e4), (uint64(places)|asciiZeros)<<8|'.', 1+(bits.Len32(places|1)+7)/8)
+		if whole := int64(size); float64(whole) == size {
+			return append(AppendInt(dst, whole), '.', '0')
 		}
-		if size < 1 {
-			return strconv.AppendFloat(dst, size, 'f', -1, bitSize)
+		if bitSize == 64 && math.Float64bits(size)<<12 != 0 {
+			return appendShortest(dst, size)
 		}
-		// Moving the point of d.ddde+0n is quicker than the 'f' format.
-		start := len(dst)
-		dst = strconv.AppendFloat(dst, size, 'e', -1, bitSize)
-		point := start + 1 + int(dst[len(dst)-1]-'0')
-		copy(dst[start+1:point], dst[start+2:])
-		dst[point] = '.'
-		return dst[:len(dst)-len("e+00")]
+		return strconv.AppendFloat(dst, size, 'f', -1, bitSize)
 	case math.IsNaN(f):
 		return append(dst, "NaN"...)
 	case math.IsInf(f, 1):
@@ -46,6 +38,41 @@ func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 	at := bytes.IndexByte(text, 'E') + 1
 	exponent, _ := ParseInt(text[at:])
 	return AppendInt(append(dst, text[:at]...), exponent)
+}
+
+// appendShortest appends a double in [10⁻³, 10⁷) that is neither whole nor a power of two. In that range every power of ten
+// that is needed fits a word, so the digits come from one exact product, in a third of strconv's time.
+func appendShortest(dst []byte, f float64) []byte {
+	word := math.Float64bits(f)
+	mantissa, shift := word&(1<<52-1)|1<<52, (1075-word>>52)&63 // f is mantissa / 2^shift
+	// With so many places, the numbers that read back as f span 1 to 10 units. They hold
+	// the nearest whole unit, and at most one multiple of ten, which is shorter.
+	places := int(shift*1233>>12) + 1
+	unit, span := uint64(1)<<shift, powersOfTen[places]
+	hi, lo := bits.Mul64(mantissa, span)
+	digits, rest := hi<<((64-shift)&63)|lo>>shift, lo&(unit-1)
+	greatest, least := digits+(rest+span/2)>>shift, digits-(span/2-rest+unit)>>shift+1
+	if tens := greatest / 10 * 10; tens >= least {
+		digits = tens
+	} else {
+		digits += (rest + unit/2 - 1 + digits&1) >> shift // a tie goes to the even one
+	}
+
+	whole := uint64(int64(f))
+	fraction := digits - whole*span
+	dst = append(AppendInt(dst, int64(whole)), '.')
+	if places > 16 {
+		dst = appendWord(dst, (eightDigits(fraction/1e16)|asciiZeros)>>(8*(24-places)&63), places-16)
+		if fraction, places = fraction%1e16, 16; fraction == 0 {
+			return bytes.TrimRight(dst, "0")
+		}
+	}
+	fraction *= powersOfTen[16-places]
+	last := eightDigits(fraction / 1e8)
+	if low := fraction % 1e8; low != 0 {
+		dst, last = appendWord(dst, last|asciiZeros, 8), eightDigits(low)
+	}
+	return appendWord(dst, last|asciiZeros, (bits.Len64(last|1)+7)/8)
 }
 
 // ParseFloat reads a number of 32 or 64 bits as Java does, which allows

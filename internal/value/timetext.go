@@ -13,18 +13,40 @@ var (
 	ErrNanos  = errors.New("timestamps hold no digits past the microsecond")
 )
 
+// leapCycle is the days of four years, which repeat from 1 March 1900 (day cycleStart) until 2096.
+const leapCycle, cycleStart, cycles = 4*365 + 1, -25_508, 49
+
+// cycleDays spells each day of a cycle as -MM-DD, above a byte that counts the new years since its start.
+var cycleDays = func() (spelled [leapCycle]uint64) {
+	for i := range spelled {
+		year, month, day := Civil(cycleStart + int64(i))
+		spelled[i] = spellDay(month, day)<<8 | uint64(year-1900)
+	}
+	return spelled
+}()
+
+func spellDay(month, day int) uint64 {
+	d := uint64(fourDigits[month*100+day])
+	return d&0xffff<<8 | d>>16<<32 | 0x30302d30302d
+}
+
 // AppendDate appends a date as 2024-02-29.
 func AppendDate(dst []byte, days int64) []byte {
-	year, month, day := Civil(days)
-	if year < 0 {
-		dst, year = append(dst, '-'), -year
+	var year int
+	var rest uint64
+	if n := uint64(days - cycleStart); n < cycles*leapCycle {
+		day := cycleDays[uint32(n)%leapCycle]
+		year, rest = 1900+4*int(uint32(n)/leapCycle)+int(uint8(day)), day>>8
+	} else {
+		var month, day int
+		if year, month, day = Civil(days); year < 0 {
+			dst, year = append(dst, '-'), -year
+		}
+		if rest = spellDay(month, day); year > 9999 {
+			dst, year = AppendInt(dst, int64(year/10000)), year%10000
+		}
 	}
-	if year > 9999 {
-		dst, year = AppendInt(dst, int64(year/10000)), year%10000
-	}
-	d := uint64(fourDigits[year]) | uint64(fourDigits[month*100+day])<<32 | asciiZeros
-	dst = appendWord(dst, d&0xffffffff|'-'<<32|d>>32&0xffff<<40|'-'<<56, 8)
-	return append(dst, byte(d>>48), byte(d>>56))
+	return appendWord(binary.LittleEndian.AppendUint32(dst, fourDigits[year]|0x30303030), rest, 6)
 }
 
 // AppendTimestamp appends a timestamp as Hive prints it: 2024-02-29 01:02:03, then any fraction without trailing zeros.

@@ -68,6 +68,11 @@ func TestTimesAgreeWithTheStandardLibrary(t *testing.T) {
 			t.Fatalf("%s is spelled %s and read as %d (%v)", want, AppendTimestamp(nil, micros), back, err)
 		}
 	}
+	for days := Days(1899, 1, 1); days < Days(2101, 1, 1); days++ {
+		if got, want := string(AppendDate(nil, days)), time.Unix(days*86400, 0).UTC().Format(time.DateOnly); got != want {
+			t.Fatalf("%s is spelled %s", want, got)
+		}
+	}
 	if got := string(AppendDate(nil, GregorianStart)); got != "1582-10-15" {
 		t.Errorf("the Gregorian calendar starts on %s", got)
 	}

@@ -17,6 +17,8 @@ type dictionary struct {
 	words []int64
 	texts []text
 	plain []byte // the texts in the PLAIN encoding
+
+	missed []int32 // scratch
 }
 
 // text is a byte string in the dictionary. Up to 16 bytes, its length and key identify it.
@@ -72,10 +74,10 @@ func (d *dictionary) resize(slots int) {
 }
 
 // added enters the newest value at a free slot. A collision costs a mispredicted
-// branch, so the table is kept very sparse while it is small.
+// branch, so the table is kept sparse while it is small. Once it is large, cache misses cost more.
 func (d *dictionary) added(at int) int32 {
 	n := d.len()
-	if d.slots[at] = int32(n); 3*n > len(d.slots) || 16*n > len(d.slots) && len(d.slots) < 1<<10 {
+	if d.slots[at] = int32(n); 2*n > len(d.slots) || 4*n > len(d.slots) && len(d.slots) < 1<<16 || 16*n > len(d.slots) && len(d.slots) < 1<<10 {
 		d.resize(2 * len(d.slots))
 	}
 	return int32(n)
@@ -85,21 +87,45 @@ func (d *dictionary) added(at int) int32 {
 func (d *dictionary) indexWords(dst []int32, words []int64) []int32 {
 	dst = slices.Grow(dst, len(words))
 	out := dst[len(dst):][:len(words)]
-	for i, word := range words {
-		slots := d.slots
-		at := spread(word, len(slots))
-		number := slots[at]
-		for number != 0 && d.words[number-1] != word {
-			at = (at + 1) & (len(slots) - 1)
-			number = slots[at]
-		}
-		if number == 0 {
-			d.words = append(d.words, word)
-			number = d.added(at)
-		}
-		out[i] = number - 1
+	if len(d.words) == 0 && len(words) > 0 {
+		d.findWord(words[0])
+	}
+	// These loops are short and have no branch to mispredict, so their reads of a large table overlap.
+	guess(out, words, d.slots)
+	for _, i := range wrongGuesses(&d.missed, out, words, d.words) {
+		out[i] = d.findWord(words[i])
 	}
 	return dst[:len(dst)+len(words)]
+}
+
+// guess takes the number in each word's own slot, or 0 if that is empty.
+func guess(out []int32, words []int64, slots []int32) {
+	for i, word := range words[:len(out)] {
+		out[i] = max(slots[spread(word, len(slots))]-1, 0)
+	}
+}
+
+func wrongGuesses(scratch *[]int32, numbers []int32, words, known []int64) []int32 {
+	*scratch = slices.Grow((*scratch)[:0], len(numbers))
+	wrong, n := (*scratch)[:len(numbers)], 0
+	for i, word := range words[:len(numbers)] {
+		differs := known[numbers[i]] ^ word
+		wrong[n] = int32(i)
+		n += int(uint64(differs|-differs) >> 63)
+	}
+	return wrong[:n]
+}
+
+// findWord returns a word's number, and adds it if it is new.
+func (d *dictionary) findWord(word int64) int32 {
+	at := spread(word, len(d.slots))
+	for ; d.slots[at] != 0; at = (at + 1) & (len(d.slots) - 1) {
+		if number := d.slots[at] - 1; d.words[number] == word {
+			return number
+		}
+	}
+	d.words = append(d.words, word)
+	return d.added(at) - 1
 }
 
 // indexBytes appends the number of each present entry of v.

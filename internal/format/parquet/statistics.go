@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"unicode/utf8"
 
@@ -53,6 +54,12 @@ func (b *bounds) addWide(n value.Int128) {
 }
 
 func (b *bounds) addBytes(text []byte) {
+	if len(text) >= 8 && len(b.minText) >= 8 && len(b.maxText) >= 8 {
+		// The first word settles most values.
+		if be := binary.BigEndian; be.Uint64(b.minText) < be.Uint64(text) && be.Uint64(text) < be.Uint64(b.maxText) {
+			return
+		}
+	}
 	text = text[:min(len(text), maxBoundBytes+1)]
 	if !b.set || bytes.Compare(text, b.minText) < 0 {
 		b.minText = append(b.minText[:0], text...)

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
@@ -27,11 +28,13 @@ const (
 )
 
 type column struct {
-	route      route
-	vector     *batch.Vector // of the batch being written
-	null       []byte
-	end        string // the delimiter that follows
-	separators []string
+	route  route
+	vector *batch.Vector // of the batch being written
+	null   []byte
+	// A text may be the NULL marker only if its first eight bytes, under nullMask, are nullWord.
+	nullWord, nullMask uint64
+	end                string // the delimiter that follows
+	separators         []string
 	// special finds the characters that need care. While a plainText column is written, it runs over the whole vector.
 	special finder
 	schema.Column
@@ -64,12 +67,23 @@ func NewEncoder(w io.Writer, columns []schema.Column, d schema.Dialect) (*Encode
 		}
 		e.columns[i] = column{Column: c, null: []byte(nullField(d, c)), end: d.Field, separators: inner, special: newFinder(special...)}
 		e.columns[i].route = routeOf(c, d, strings.Join(special, ""))
+		e.columns[i].nullWord, e.columns[i].nullMask = prefixTest(e.columns[i].null)
 		if i == len(columns)-1 {
 			e.columns[i].end = d.Line
 		}
 	}
 	e.buf = format.Borrow()
 	return e, nil
+}
+
+// prefixTest describes the words that start with marker. For the empty marker, which any text may read as, it describes none.
+func prefixTest(marker []byte) (word, mask uint64) {
+	if len(marker) == 0 {
+		return 1, 0
+	}
+	var first [8]byte
+	n := copy(first[:], marker)
+	return binary.LittleEndian.Uint64(first[:]), 1<<(8*n) - 1
 }
 
 func routeOf(c schema.Column, d schema.Dialect, special string) route {
@@ -124,6 +138,7 @@ func (e *Encoder) Write(b *batch.Batch) error {
 }
 
 func (e *Encoder) appendRow(row int) (err error) {
+	const short = batch.ShortBytes
 	buf, columns := e.buf, e.columns
 	for i := range columns {
 		c := &columns[i]
@@ -135,13 +150,12 @@ func (e *Encoder) appendRow(row int) (err error) {
 		switch c.route {
 		case plainText:
 			from, to := v.Offsets[row], v.Offsets[row+1]
-			text := v.Bytes[from:to]
-			if c.special.at < to || string(text) == string(c.null) || len(buf) == 0 {
-				if buf, err = e.appendField(buf, c, from, to); err != nil {
-					return err
-				}
-			} else {
-				buf = format.AppendShort(buf, text)
+			if n := len(buf); to <= c.special.at && to-from <= short && from+short <= cap(v.Bytes) && n > 0 && n+short <= cap(buf) &&
+				binary.LittleEndian.Uint64(v.Bytes[from:from+short:from+short])&c.nullMask != c.nullWord {
+				batch.CopyShort(buf[n:n+short:n+short], v.Bytes[from:from+short:from+short])
+				buf = buf[:n+to-from]
+			} else if buf, err = e.appendField(buf, c, from, to); err != nil {
+				return err
 			}
 		case integer:
 			buf = value.AppendInt(buf, v.Ints[row])
