@@ -47,7 +47,7 @@ func (r *run) baseTables(ctx context.Context, s *source) ([]*mysqldb.Table, erro
 				continue
 			}
 			seen[[2]string{database, name}] = true
-			defs, err := r.lead.Definitions(ctx, database, []string{name})
+			defs, err := r.lead.Tables(ctx, database, []string{name})
 			if err != nil || defs[name] == nil {
 				return nil, err
 			}

@@ -143,3 +143,13 @@ func sequence(count int) string {
 	return fmt.Sprintf("(WITH RECURSIVE s(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM s WHERE i < 499) "+
 		"SELECT a.i * 500 + b.i + 1 AS n FROM s a, s b WHERE a.i <= %[1]d DIV 500 AND a.i * 500 + b.i < %[1]d) AS numbers", count)
 }
+
+func TestComputedBitsKeepTheirValue(t *testing.T) {
+	const computed = "SELECT COALESCE(b, b) AS b, IF(f, f, f) AS f, (SELECT MAX(b) FROM t) AS m FROM t"
+	f := newFixture(t, "CREATE TABLE t (b BIT(7), f BIT(1)); INSERT INTO t VALUES (5, 1); CREATE VIEW v AS "+computed)
+	f.mustRun(Options{Table: "v"})
+	f.mustRun(Options{Query: computed, TargetDir: f.dir + "/q"})
+	if got := fmt.Sprint(f.rows("v"), f.rows("q")); got != "[5|true|5] [5|true|5]" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -43,14 +43,26 @@ func rangeable(t schema.SQLType) bool {
 	}, t)
 }
 
+// misordered reports whether an index on such text orders it in one way, and a comparison in
+// another, so that a range loses rows. The index has a CHAR with its padding.
+func misordered(t schema.SQLType, collation string) bool {
+	return t == schema.SQLChar && (strings.Contains(collation, "_nopad_") || strings.HasPrefix(collation, "tis620_thai"))
+}
+
+// column returns what the catalog says of a table's column, or nothing.
+func (s *source) column(name string) mysqldb.TableColumn {
+	if s.def != nil {
+		if i := slices.IndexFunc(s.def.Columns, func(c mysqldb.TableColumn) bool { return c.Name == name }); i >= 0 {
+			return s.def.Columns[i]
+		}
+	}
+	return mysqldb.TableColumn{}
+}
+
 func (s *source) keyPart(f mysqldb.Field) keyPart {
 	p := keyPart{Field: f, sql: mysqldb.QuoteName(f.Name)}
-	if s.def != nil {
-		for _, c := range s.def.Columns {
-			if c.Name == f.Name && slices.Contains([]string{"uuid", "inet4", "inet6"}, c.DataType) {
-				p.cast = strings.ToUpper(c.DataType)
-			}
-		}
+	if own := s.column(f.Name).DataType; slices.Contains([]string{"uuid", "inet4", "inet6"}, own) {
+		p.cast = strings.ToUpper(own)
 	}
 	return p
 }
@@ -65,7 +77,8 @@ func (s *source) indexKeys() []key {
 		k := key{index: index.Name}
 		for i, part := range index.Parts {
 			f, err := s.field(part.Column, "")
-			if err != nil || part.Prefix || !rangeable(f.Type) || i > 0 && f.Nullable || part.Descending != index.Parts[0].Descending {
+			if err != nil || part.Prefix || !rangeable(f.Type) || misordered(f.Type, s.column(f.Name).Collation) ||
+				i > 0 && f.Nullable || part.Descending != index.Parts[0].Descending {
 				break
 			}
 			k.parts = append(k.parts, s.keyPart(f))
@@ -75,6 +88,22 @@ func (s *source) indexKeys() []key {
 		}
 	}
 	return keys
+}
+
+// prefixIndexes returns the indexes of def that hold only the start of a column for which match
+// is true. A range of text over one loses rows, since starts need not sort as whole values do.
+func prefixIndexes(def *mysqldb.Table, match func(column string) bool) (names []string) {
+	for _, index := range def.Indexes {
+		if slices.ContainsFunc(index.Parts, func(p mysqldb.IndexPart) bool { return p.Prefix && match(p.Column) }) {
+			names = append(names, mysqldb.QuoteName(index.Name))
+		}
+	}
+	return names
+}
+
+// hasText reports whether a column is a part of the key that holds text.
+func (k key) hasText(column string) bool {
+	return slices.ContainsFunc(k.parts, func(p keyPart) bool { return p.Name == column && p.Type.IsCharacter() })
 }
 
 func (k key) orderBy(direction string) string {
@@ -114,7 +143,7 @@ func (k key) bound(row []string) bound {
 			l.sql = "CAST(" + mysqldb.QuoteString(text) + " AS " + p.cast + ")"
 		case p.Type.IsCharacter():
 			words := append(strings.Split(extra, " "), "", "")
-			l.charset, l.collation = words[0], words[1]
+			l.charset, l.collation, l.unsafe = words[0], words[1], misordered(p.Type, words[1])
 			l.sql = fmt.Sprintf("_%s X'%s' COLLATE %s", l.charset, words[2], l.collation)
 		case p.Type.IsBinary():
 			l.sql = fmt.Sprintf("_binary X'%x'", text)

@@ -38,6 +38,16 @@ func (r *run) plan(ctx context.Context, t *table) error {
 	} else if err != nil { // such as a view that the account may read but not explain
 		r.Observer.Detail(fmt.Sprintf("%s: cannot be split further: %v", t.label(), err))
 	}
+	if len(spans) > 1 && (t.def == nil || t.def.View) && k.parts[0].Type.IsCharacter() {
+		// No hint reaches the tables inside, and any of their columns may be the key.
+		bases, err := r.baseTables(ctx, &t.source)
+		if err != nil {
+			return err
+		}
+		if bases == nil || slices.ContainsFunc(bases, func(b *mysqldb.Table) bool { return prefixIndexes(b, func(string) bool { return true }) != nil }) {
+			spans = []span{{rows: t.rows}}
+		}
+	}
 	t.splits = nil
 	for _, s := range spans {
 		t.splits = append(t.splits, &split{table: t, Condition: k.between(s.low, s.high), Size: s.rows * t.rowBytes()})

@@ -77,6 +77,9 @@ func (t *table) statement(s *split) string {
 	list, asWritten := make([]string, len(t.columns)), t.def == nil && len(t.columns) == len(t.fields)
 	for i, c := range t.columns {
 		list[i] = selectItem(c.Source)
+		if c.Source.Type == schema.SQLBit && (t.def == nil || t.def.View) { // a computed one may be sent as digits in place of bits
+			list[i] = "CAST(" + list[i] + " AS UNSIGNED)"
+		}
 		asWritten = asWritten && list[i] == mysqldb.QuoteName(t.fields[i].Name)
 	}
 	conditions := []string{s.Condition, t.window.condition(s.Overlap)}
@@ -88,7 +91,13 @@ func (t *table) statement(s *split) string {
 		// MySQL may then sort whole rows, and fails on one that outgrows the buffer. It allocates only what it needs.
 		hint = "/*+ SET_VAR(sort_buffer_size = 268435456) */ "
 	}
-	return t.selecting(hint+strings.Join(list, ", "), conditions...) + t.orderBy
+	from := t.source
+	if t.def != nil && s.Condition != "" {
+		if avoided := prefixIndexes(t.def, t.key.hasText); avoided != nil {
+			from.from += " IGNORE INDEX (" + strings.Join(avoided, ", ") + ")"
+		}
+	}
+	return from.selecting(hint+strings.Join(list, ", "), conditions...) + t.orderBy
 }
 
 // selectItem reads a TIMESTAMP as an instant, since its local time is ambiguous when daylight saving ends.

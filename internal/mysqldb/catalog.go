@@ -22,7 +22,7 @@ type Table struct {
 	Partitions       []string
 	// Columns has every column that the account may see, invisible ones too, in table order.
 	Columns []TableColumn
-	// Indexes has the B-tree indexes: the primary key, then the unique ones, then the rest.
+	// Indexes has the B-tree indexes that a query can use: the primary key, then the unique ones, then the rest.
 	Indexes []Index
 }
 
@@ -72,7 +72,8 @@ func (t *Table) Follows(old *Table) bool {
 	if len(t.Partitions) > len(old.Partitions) && len(old.Partitions) > 0 {
 		return !slices.ContainsFunc(old.Partitions, func(p string) bool { return !slices.Contains(t.Partitions, p) })
 	}
-	return t.Created == old.Created && slices.Equal(t.Partitions, old.Partitions)
+	// Without transactions the rows are from their own moment anyway, and the time may be that of the last write.
+	return (t.Created == old.Created || !t.Transactional) && slices.Equal(t.Partitions, old.Partitions)
 }
 
 // SameColumns reports whether two tables have the same columns and engine.
@@ -180,7 +181,7 @@ func (c *Conn) tables(ctx context.Context, database string, names []string, whol
 	}
 	if whole {
 		queries = append(queries, query("INDEX_NAME, NON_UNIQUE, COLUMN_NAME, SUB_PART, COLLATION", "STATISTICS",
-			" AND INDEX_TYPE = 'BTREE' ORDER BY INDEX_NAME <> 'PRIMARY', NON_UNIQUE, INDEX_NAME, SEQ_IN_INDEX"))
+			" AND INDEX_TYPE = 'BTREE' /*!80000 AND IS_VISIBLE = 'YES' */ /*M!100600 AND IGNORED = 'NO' */ ORDER BY INDEX_NAME <> 'PRIMARY', NON_UNIQUE, INDEX_NAME, SEQ_IN_INDEX"))
 	}
 	results, err := c.QueryAll(ctx, queries...)
 	if err != nil {

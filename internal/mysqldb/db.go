@@ -33,6 +33,8 @@ func Open(c *Config) (*DB, error) {
 	d := mysql.NewConfig()
 	d.Net, d.Addr, d.DBName, d.User, d.Passwd = "tcp", c.Addr, c.Database, c.User, c.Password
 	d.TLS, d.AllowFallbackToPlaintext = tlsConfig, c.TLS.Mode == TLSPreferred
+	// PAM, LDAP and cloud logins send the password itself, which only a connection that must have TLS may carry.
+	d.AllowCleartextPasswords = tlsConfig != nil && !d.AllowFallbackToPlaintext
 	d.ReadTimeout, d.WriteTimeout = c.SocketTimeout, c.SocketTimeout
 	d.MaxAllowedPacket = 1 << 30 // the server enforces its own limit
 	d.DialFunc = dialGreeted

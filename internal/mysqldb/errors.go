@@ -66,6 +66,10 @@ func (c *Config) explainLogin(err error) error {
 		return fmt.Errorf("cannot trust %s: %w; name its CA with sslCa=FILE in --connect", c.Addr, err)
 	case errors.Is(err, mysql.ErrNoTLS):
 		return fmt.Errorf("%s offers no TLS, which sslMode=%s demands", c.Addr, c.TLS.Mode)
+	case errors.Is(err, mysql.ErrCleartextPassword):
+		return fmt.Errorf("%s asks for the password itself, as PAM and LDAP do; allow that with sslMode=VERIFY_IDENTITY, VERIFY_CA or REQUIRED in --connect", c.Addr)
+	case c.TLS.Mode == TLSPreferred && strings.Contains(err.Error(), "tls: "):
+		return fmt.Errorf("cannot agree on TLS with %s: %w; if the server's is older than 1.2, sslMode=DISABLED in --connect does without", c.Addr, err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("no MySQL server answered at %s within %v; check the host and port in --connect", c.Addr, c.ConnectTimeout)
 	case unreachable:
