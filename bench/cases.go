@@ -1,14 +1,13 @@
 package main
 
 import (
-	"bufio"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,7 +39,7 @@ func allCases() []benchCase {
 			benchCase{t, "connectorx-csv", connectorX("csv"), countFiles},
 		)
 	}
-	cases = append(cases, shapeCases()...)
+	cases = slices.Concat(cases, shapeCases(), loadCases(), scriptCases())
 	return append(cases,
 		benchCase{orderLines, "parquet-s3", toS3("--as-parquetfile"), countOnS3},
 		benchCase{orderLines, "text-s3", toS3(), countOnS3},
@@ -51,9 +50,10 @@ func allCases() []benchCase {
 		benchCase{orderLines, "text-query", query, countFiles},
 		benchCase{orderLines, "text-merge", merge(), countFiles},
 		benchCase{orderLines, "parquet-merge", merge("--as-parquetfile"), countFiles},
-		benchCase{loaded, "load-data", bareLoad, countLoaded},
-		benchCase{loaded, "load-csv", loadCSV(true), countLoaded},
-		benchCase{loaded, "load-csv-insert", loadCSV(false), countLoaded},
+		benchCase{orderLines, "orc", ours(false, "--as-orcfile"), countFiles},
+		benchCase{orderLines, "verify", verify(false), countFiles},
+		benchCase{orderLines, "verify-mysql", verify(true), countFiles},
+		benchCase{orderLines, "eval", eval, countPrinted},
 	)
 }
 
@@ -117,46 +117,6 @@ func (r *rig) mydumper(addr string, readers int, args ...string) (*exec.Cmd, err
 	return cmd, err
 }
 
-func bareLoad(r *rig, t table, _ int) (*exec.Cmd, error) {
-	file, err := r.prepareLoad(true)
-	return exec.Command(r.path("floor"), "load", r.server.Addr, t.name, file), err
-}
-
-func loadCSV(localInfile bool) func(*rig, table, int) (*exec.Cmd, error) {
-	return func(r *rig, t table, _ int) (*exec.Cmd, error) {
-		file, err := r.prepareLoad(localInfile)
-		return r.sqimport("load-csv", false, "--table", t.name, file), err
-	}
-}
-
-// prepareLoad empties the table, and returns a CSV file of the first third of order_lines.
-func (r *rig) prepareLoad(localInfile bool) (string, error) {
-	_, err := r.db.Exec(fmt.Sprintf("SET GLOBAL local_infile = %t; DROP TABLE IF EXISTS loaded; CREATE TABLE loaded LIKE order_lines", localInfile))
-	path := r.path("order_lines.csv")
-	if err != nil || tool.Exists(path) {
-		return path, err
-	}
-	rows, err := r.db.Query(fmt.Sprintf(`SELECT CONCAT_WS(',', id, order_id, product_id, supplier_id, line_no, quantity, price, discount,
-		IFNULL(weight, '\\N'), returned, status, shipped, IFNULL(received, '\\N'), updated, instructions, carrier, IFNULL(note, '\\N'))
-		FROM order_lines ORDER BY id LIMIT %d`, r.rows[loaded.name]))
-	if err != nil {
-		return "", err
-	}
-	defer rows.Close() //nolint:errcheck // Err reports the same
-	file, err := os.Create(path)
-	if err != nil {
-		return "", err
-	}
-	w := bufio.NewWriter(file)
-	var line sql.RawBytes
-	for err == nil && rows.Next() {
-		if err = rows.Scan(&line); err == nil {
-			_, err = fmt.Fprintf(w, "%s\n", line)
-		}
-	}
-	return path, errors.Join(err, rows.Err(), w.Flush(), file.Close())
-}
-
 func countPrinted(_ *rig, stdout string) (int64, error) {
 	return strconv.ParseInt(strings.TrimSpace(stdout), 10, 64)
 }
@@ -171,10 +131,19 @@ func countFiles(r *rig, _ string) (int64, error) {
 	return countPrinted(r, string(stdout))
 }
 
-func countLoaded(r *rig, _ string) (rows int64, err error) {
-	if err := r.db.QueryRow("SELECT COUNT(*) FROM loaded").Scan(&rows); err != nil {
-		return 0, err
+// verify checks an import, against MySQL too if connected.
+func verify(connected bool) func(*rig, table, int) (*exec.Cmd, error) {
+	return func(r *rig, t table, readers int) (*exec.Cmd, error) {
+		cmd := exec.Command(r.binary, "verify", "--target-dir", r.out())
+		if connected {
+			cmd = r.sqimport("verify", false, "--target-dir", r.out(), "-m", strconv.Itoa(readers))
+		}
+		return cmd, tool.Run(r.importCommand(false, readers, "--table", t.name, "--as-parquetfile"))
 	}
-	_, err = r.db.Exec("DROP TABLE loaded")
-	return rows, err
+}
+
+// eval prints a table through the shell, so that this process need not hold it.
+func eval(r *rig, t table, _ int) (*exec.Cmd, error) {
+	cmd := r.sqimport("eval", false, "-e", "SELECT * FROM "+t.name)
+	return exec.Command("sh", append([]string{"-c", `"$@" | grep -c '^| [0-9]'`, "sh"}, cmd.Args...)...), nil
 }

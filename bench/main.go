@@ -1,5 +1,5 @@
 // Bench times sqimport beside the floor and its peers, and prints the figures and targets as Markdown.
-// It needs Linux. docs/testing.md describes the method.
+// It needs Linux. docs/performance.md describes the method.
 package main
 
 import (
@@ -23,6 +23,7 @@ type options struct {
 	readers []int
 	cases   *regexp.Regexp
 	serve   bool
+	growth  bool
 	chart   string
 }
 
@@ -37,6 +38,7 @@ func main() {
 		return err
 	})
 	flag.BoolVar(&o.serve, "serve", false, "time nothing; keep the loaded server running until interrupted")
+	flag.BoolVar(&o.growth, "growth", false, "time each case at a tenth of the scale too, and compare")
 	flag.StringVar(&o.chart, "chart", "docs/speed.svg", "at scale 1, draw the headline's chart in this `file`")
 	flag.Parse()
 
@@ -73,33 +75,52 @@ func run(ctx context.Context, o options) (err error) {
 	if len(cases) == 0 {
 		return nil
 	}
+	if o.serve {
+		return serve(ctx, o)
+	}
+	full, err := timeCases(ctx, o, cases)
+	if !o.growth || ctx.Err() != nil {
+		return err
+	}
+	o.scale /= 10
+	tenth, tenthErr := timeCases(ctx, o, cases)
+	fmt.Print(growthTable(cases, tenth, full))
+	return errors.Join(err, tenthErr)
+}
+
+func serve(ctx context.Context, o options) error {
 	r, err := newRig(o)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, r.close()) }()
-	if o.serve {
-		fmt.Println(r.url(false))
-		<-ctx.Done()
-		return nil
-	}
-	if err := r.installTools(); err != nil {
-		return err
-	}
+	fmt.Println(r.url(false))
+	<-ctx.Done()
+	return r.close()
+}
 
+// timeCases prints the figures of the cases at one scale, and returns them.
+func timeCases(ctx context.Context, o options, cases []benchCase) (_ results, err error) {
+	r, err := newRig(o)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, r.close()) }()
+	if err := r.installTools(); err != nil {
+		return nil, err
+	}
 	results := results{}
 	var failures []error
 	for _, t := range tables {
 		group := slices.DeleteFunc(slices.Clone(cases), func(c benchCase) bool { return c.table.name != t.name })
 		failures = append(failures, r.measureInTurn(ctx, group, results))
 		if ctx.Err() != nil {
-			return ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
 	fmt.Printf("Scale %g, median of %d runs, %s.\n\n", o.scale, o.runs, r.describe())
-	fmt.Print(figuresTable(cases, results), "\n", targetsTable(results))
+	fmt.Print(figuresTable(cases, results), "\n", targetsTable(results), "\n")
 	if o.scale == 1 {
 		failures = append(failures, drawChart(o.chart, results, r.rows[orderLines.name]))
 	}
-	return errors.Join(failures...)
+	return results, errors.Join(failures...)
 }

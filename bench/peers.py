@@ -3,6 +3,7 @@
     connectorx URL FILE QUERY...   read the queries in parallel, and write one Parquet or CSV file
     count DIRECTORY                print the number of rows in its data files
     duckdb|spark DATA DIR SCRIPT   run queries on the files of a warehouse, and print their rows
+    script DIR FILE                run statements on a DuckDB database in the directory, and print their rows
 
 Imports are inside the functions, so that the timed process loads only what it uses.
 """
@@ -50,6 +51,10 @@ def rows_in(path):
         from pyarrow import parquet
 
         return sum(batch.num_rows for batch in parquet.ParquetFile(path).iter_batches())
+    if suffix == ".orc":
+        from pyarrow import orc
+
+        return orc.ORCFile(path).nrows
     if suffix == ".csv":
         from pyarrow import csv
 
@@ -94,6 +99,17 @@ def duckdb(data, directory, query):
     print_rows(duckdb.execute(query.replace("order_lines", source).replace("explode(", "unnest(")).fetchall())
 
 
+def script(directory, path):
+    import duckdb
+
+    os.chdir(directory)
+    with duckdb.connect("database") as db, open(path) as f:
+        for statement in filter(None, map(str.strip, f.read().split(";"))):
+            rows = db.execute(statement).fetchall()
+            if statement.startswith("SELECT"):
+                print_rows(rows)
+
+
 def spark(data, directory, script):
     from pyspark.sql import SparkSession
 
@@ -116,4 +132,4 @@ def spark(data, directory, script):
         print_rows(session.sql(query).collect())
 
 
-{"connectorx": connectorx, "count": count, "duckdb": duckdb, "spark": spark}[sys.argv[1]](*sys.argv[2:])
+{"connectorx": connectorx, "count": count, "duckdb": duckdb, "script": script, "spark": spark}[sys.argv[1]](*sys.argv[2:])

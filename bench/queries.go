@@ -65,9 +65,14 @@ func runHQL(r *rig, _, dir, script string) (*exec.Cmd, error) {
 	return exec.Command(r.binary, "run-hql", "--warehouse-dir", dir, "-e", script), nil
 }
 
-func duckDB(_ *rig, data, dir, script string) (*exec.Cmd, error) {
+func duckPython() (string, error) {
 	prefix, err := tool.Conda("duckdb-1.5", "python-duckdb=1.5")
-	return exec.Command(filepath.Join(prefix, "bin", "python"), "-c", peersScript, "duckdb", data, dir, script), err
+	return filepath.Join(prefix, "bin", "python"), err
+}
+
+func duckDB(_ *rig, data, dir, script string) (*exec.Cmd, error) {
+	python, err := duckPython()
+	return exec.Command(python, "-c", peersScript, "duckdb", data, dir, script), err
 }
 
 func spark(r *rig, data, dir, script string) (*exec.Cmd, error) {
@@ -88,7 +93,6 @@ func openDuckDB(r *rig, _ table, _ int) (*exec.Cmd, error) {
 	return exec.Command(r.path("open")), err
 }
 
-// queryCase times a script. All the cases of one question must give the same answer.
 func queryCase(t table, name, question string, run engine, data dataset, script string) benchCase {
 	prepare := func(r *rig, _ table, _ int) (*exec.Cmd, error) {
 		dir, err := data.dir(r)
@@ -97,7 +101,12 @@ func queryCase(t table, name, question string, run engine, data dataset, script 
 		}
 		return run(r, data.name, dir, script)
 	}
-	return benchCase{t, name, prepare, func(r *rig, stdout string) (int64, error) {
+	return benchCase{t, name, prepare, answerTo(question)}
+}
+
+// answerTo checks that all the cases of one question give the same answer.
+func answerTo(question string) func(*rig, string) (int64, error) {
+	return func(r *rig, stdout string) (int64, error) {
 		first, asked := r.answers[question]
 		if !asked {
 			r.answers[question], first = stdout, stdout
@@ -106,7 +115,7 @@ func queryCase(t table, name, question string, run engine, data dataset, script 
 			return 0, fmt.Errorf("the answer is\n%sbut that of an earlier case was\n%s", stdout, first)
 		}
 		return 0, nil
-	}}
+	}
 }
 
 // sameAnswer allows for means, which Hive rounds to six places and DuckDB gives as doubles.

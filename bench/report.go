@@ -71,6 +71,24 @@ func figuresTable(cases []benchCase, results results) string {
 	return text
 }
 
+// growthTable compares each case with itself on a tenth of the input. The time may grow twelve times.
+func growthTable(cases []benchCase, tenth, full results) string {
+	text := "| Case | Wall s, a tenth | Wall s | Growth | Peak MB, a tenth | Peak MB |\n| --- | ---: | ---: | ---: | ---: | ---: |\n"
+	for _, c := range cases {
+		small, haveSmall := tenth[c.id()]
+		large, haveLarge := full[c.id()]
+		if !haveSmall || !haveLarge {
+			continue
+		}
+		growth := fmt.Sprintf("%.1f", large.wall/small.wall)
+		if large.wall > 12*small.wall {
+			growth = "**" + growth + "**"
+		}
+		text += fmt.Sprintf("| %s | %.2f | %.2f | %s | %.0f | %.0f |\n", c.id(), small.wall, large.wall, growth, small.highestPeak, large.highestPeak)
+	}
+	return text
+}
+
 // targetsTable leaves out the targets whose cases were not timed.
 func targetsTable(results results) string {
 	text := "| Table | Measure | Measured | Target | Result |\n| --- | --- | ---: | --- | --- |\n"

@@ -41,7 +41,7 @@ var (
 	queries      = table{name: "query"}
 	sparkQueries = table{name: "spark"}
 
-	tables = []table{orderLines, follows, articles, loaded, queries, sparkQueries}
+	tables = []table{orderLines, follows, articles, loaded, queries, sparkQueries, scripts}
 )
 
 // rig is the loaded server and the programs that are timed against it.

@@ -50,8 +50,8 @@ var shapes = []shape{
 		for i := range columns {
 			columns[i] = fmt.Sprintf("CAST(product_id * %d %% 30000 AS SIGNED) AS c%[1]d", i+1)
 		}
-		return fmt.Sprintf("CREATE TABLE t (id INT PRIMARY KEY, c%s INT) SELECT id, %s FROM bench.order_lines WHERE id <= %d;",
-			numbered(999, " INT, c"), strings.Join(columns, ", "), rows/100), rows / 100
+		return fmt.Sprintf("CREATE TABLE t (id INT PRIMARY KEY, %s) SELECT id, %s FROM bench.order_lines WHERE id <= %d;",
+			repeat(999, "c%d INT", ", "), strings.Join(columns, ", "), rows/100), rows / 100
 	}),
 	shapeOf("blobs", func(rows int64) (string, int64) {
 		return fmt.Sprintf("CREATE TABLE t (id INT PRIMARY KEY, b LONGBLOB) SELECT id, AES_ENCRYPT(REPEAT(UNHEX(SHA2(id, 512)), 32768), id) AS b FROM bench.order_lines WHERE id <= %d;",
@@ -73,14 +73,6 @@ func far(name string, sql func(int64) (string, int64)) shape {
 	s := shapeOf(name, sql)
 	s.delay = 20 * time.Millisecond
 	return s
-}
-
-func numbered(n int, separator string) string {
-	numbers := make([]string, n)
-	for i := range numbers {
-		numbers[i] = strconv.Itoa(i + 1)
-	}
-	return strings.Join(numbers, separator)
 }
 
 func shapeCases() (cases []benchCase) {
