@@ -81,7 +81,10 @@ func (s *source) indexKeys() []key {
 				i > 0 && f.Nullable || part.Descending != index.Parts[0].Descending {
 				break
 			}
-			k.parts = append(k.parts, s.keyPart(f))
+			// A further part would bring a test for equal text, which picks a partition by a hash that equal values need not share.
+			if k.parts = append(k.parts, s.keyPart(f)); s.def.Partitions != nil && f.Type.IsCharacter() {
+				break
+			}
 		}
 		if len(k.parts) > 0 {
 			keys = append(keys, k)

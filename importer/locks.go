@@ -38,6 +38,10 @@ type lockAnswer struct {
 
 func newLockSet(r *run, wanted map[*table][]*mysqldb.Table) *lockSet {
 	l := &lockSet{run: r, conns: map[string]*mysqldb.Conn{}}
+	if r.lead.ReadsOthersFiles {
+		l.refusal = errors.New("the server has innodb_read_only set, so a lock there may not hold up the one that writes")
+		return l
+	}
 	for _, bases := range wanted {
 		for _, b := range bases {
 			l.names = append(l.names, b.SQLName())

@@ -38,7 +38,7 @@ func (r *run) plan(ctx context.Context, t *table) error {
 	} else if err != nil { // such as a view that the account may read but not explain
 		r.Observer.Detail(fmt.Sprintf("%s: cannot be split further: %v", t.label(), err))
 	}
-	if len(spans) > 1 && (t.def == nil || t.def.View) && k.parts[0].Type.IsCharacter() {
+	if len(spans) > 1 && t.composed() && k.parts[0].Type.IsCharacter() {
 		// No hint reaches the tables inside, and any of their columns may be the key.
 		bases, err := r.baseTables(ctx, &t.source)
 		if err != nil {

@@ -75,6 +75,13 @@ func (r *run) beginSnapshot(ctx context.Context) error {
 // chooseLocks returns the tables that need locks, each with the base tables to lock.
 func (r *run) chooseLocks(ctx context.Context) (map[*table][]*mysqldb.Table, error) {
 	wanted, names := map[*table][]*mysqldb.Table{}, map[string]bool{}
+	mixed := false // finding what a view reads takes several statements, so it is done only if it may matter
+	if slices.ContainsFunc(r.tables, func(t *table) bool { return t.composed() }) {
+		var err error
+		if mixed, err = r.lead.HasTablesOutsideSnapshots(ctx); err != nil {
+			return nil, err
+		}
+	}
 	for _, t := range slices.SortedStableFunc(slices.Values(r.tables), func(a, b *table) int { return cmp.Compare(b.bytes, a.bytes) }) {
 		switch {
 		case r.Relaxed:
@@ -83,14 +90,21 @@ func (r *run) chooseLocks(ctx context.Context) (map[*table][]*mysqldb.Table, err
 		case !t.transactional():
 			t.caveat(fmt.Sprintf("%s has no transactions, so the table is whole but from its own moment", t.def.Engine))
 		}
-		if len(t.splits) == 1 && t.window == nil {
+		alone := len(t.splits) == 1 && t.window == nil
+		if alone && (!t.composed() || !mixed) {
 			continue
 		}
 		bases, err := r.baseTables(ctx, &t.source)
 		if err != nil {
 			return nil, t.failed(err)
 		}
-		t.frozen = bases != nil && !slices.ContainsFunc(bases, func(b *mysqldb.Table) bool { return !b.Transactional })
+		loose := slices.IndexFunc(bases, func(b *mysqldb.Table) bool { return !b.Transactional })
+		if loose >= 0 && t.composed() {
+			t.caveat(fmt.Sprintf("it may read %s, which has no transactions and is from its own moment", bases[loose].Name))
+		}
+		if t.frozen = bases != nil && loose < 0; alone {
+			continue
+		}
 		if !t.frozen && t.transactional() { // some of what it reads may change between two statements
 			t.joinSplits()
 		} else if len(names) < maxLocks {

@@ -109,6 +109,21 @@ func TestAJoinShowsOneMoment(t *testing.T) {
 	}
 }
 
+func TestAViewOfATableWithoutTransactionsSaysSo(t *testing.T) {
+	f := newFixture(t, "CREATE TABLE loose (id INT) ENGINE=MyISAM; CREATE TABLE firm (id INT); CREATE VIEW v AS SELECT * FROM loose; CREATE VIEW w AS SELECT * FROM firm")
+	var got []string
+	for _, table := range f.mustRun(Options{}).Tables {
+		got = append(got, table.Name+": "+table.Caveat)
+	}
+	want := `firm: 
+loose: MyISAM has no transactions, so the table is whole but from its own moment
+v: it may read loose, which has no transactions and is from its own moment
+w: `
+	if strings.Join(got, "\n") != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestBinlogPositionsProveAgreement(t *testing.T) {
 	server := testdb.Private(t, "--log-bin=log", "--server-id=1")
 	f := newFixtureOn(t, server, bank())

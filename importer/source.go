@@ -35,6 +35,9 @@ func (s *source) label() string {
 	return s.def.Name
 }
 
+// composed reports whether the source is a view or query, and so reads other tables.
+func (s *source) composed() bool { return s.def == nil || s.def.View }
+
 // transactional reports whether a snapshot covers the source.
 func (s *source) transactional() bool { return s.def == nil || s.def.Transactional }
 
@@ -77,7 +80,7 @@ func (t *table) statement(s *split) string {
 	list, asWritten := make([]string, len(t.columns)), t.def == nil && len(t.columns) == len(t.fields)
 	for i, c := range t.columns {
 		list[i] = selectItem(c.Source)
-		if c.Source.Type == schema.SQLBit && (t.def == nil || t.def.View) { // a computed one may be sent as digits in place of bits
+		if c.Source.Type == schema.SQLBit && t.composed() { // a computed one may be sent as digits in place of bits
 			list[i] = "CAST(" + list[i] + " AS UNSIGNED)"
 		}
 		asWritten = asWritten && list[i] == mysqldb.QuoteName(t.fields[i].Name)

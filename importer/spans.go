@@ -50,7 +50,7 @@ const (
 func (p *planner) spans(ctx context.Context, r *run) ([]span, error) {
 	one := func() []span { return []span{{rows: p.rows}} }
 	filtered := p.filters != nil || p.floor != ""
-	base := p.def != nil && !p.def.View
+	base := !p.composed()
 	if len(p.key.parts) == 0 || !p.transactional() || r.Readers == 1 && !filtered {
 		return one(), nil
 	}

@@ -124,15 +124,18 @@ func TestAnyKeySplitCountAndFormatGiveTheSameRows(t *testing.T) {
 // TestIndexesThatMisorderTextLoseNoRow covers the indexes whose ranges differ from the comparisons that define them.
 func TestIndexesThatMisorderTextLoseNoRow(t *testing.T) {
 	const rows = 1000
-	keys := []string{"VARCHAR(9) COLLATE utf8mb4_czech_ci, KEY (k(1))", "CHAR(9) COLLATE tis620_thai_ci, KEY (k)"}
+	keys := []string{
+		"VARCHAR(9) COLLATE utf8mb4_czech_ci, KEY (k(1)))", "CHAR(9) COLLATE tis620_thai_ci, KEY (k))",
+		"CHAR(9) COLLATE utf8mb4_unicode_ci, PRIMARY KEY (k, id)) PARTITION BY KEY (k) PARTITIONS 3",
+	}
 	if testdb.Shared(t).MariaDB {
-		keys = append(keys, "CHAR(9) COLLATE utf8mb4_general_nopad_ci, KEY (k)")
+		keys = append(keys, "CHAR(9) COLLATE utf8mb4_general_nopad_ci, KEY (k))")
 	}
 	letter := func(divisor int) string {
 		return fmt.Sprintf("ELT(1 + n DIV %d %% 10, '', 'c', 'h', 'ß', 's', '\\t', '\\0', 'เ', 'ก', '่')", divisor)
 	}
 	for _, key := range keys {
-		f := newFixture(t, fmt.Sprintf("CREATE TABLE t (id INT, k %s); INSERT IGNORE INTO t SELECT n, CONCAT(%s, %s, %s) FROM %s; ANALYZE TABLE t; CREATE VIEW v AS SELECT id, k AS j FROM t",
+		f := newFixture(t, fmt.Sprintf("CREATE TABLE t (id INT, k %s; INSERT IGNORE INTO t SELECT n, CONCAT(%s, %s, %s) FROM %s; ANALYZE TABLE t; CREATE VIEW v AS SELECT id, k AS j FROM t",
 			key, letter(1), letter(10), letter(100), sequence(rows)))
 		for _, o := range []Options{{Table: "t", SplitBy: "k"}, {Table: "v", SplitBy: "j"}, {Query: "SELECT * FROM t", SplitBy: "k", TargetDir: f.dir + "/q"}} {
 			if o.SplitRows = 25; f.mustRun(o).Tables[0].Rows != rows {

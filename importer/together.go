@@ -29,7 +29,7 @@ func (r *run) survey(ctx context.Context, tables []*table) {
 	if len(tables) == 1 && r.Readers <= 1 { // there is nothing to split or to read together
 		return
 	}
-	tables = slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return t.def == nil || t.def.View })
+	tables = slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return t.composed() })
 	slices.Reverse(tables) // so that the reading begins with those that the server has opened last
 	for len(tables) > 0 {
 		n := 1

@@ -108,6 +108,9 @@ func (c *console) main(ctx context.Context, argv []string) int {
 		c.say("sqimport: %s", stop.explain(err))
 		return 128 + int(stop.signal)
 	}
+	if errors.Is(err, syscall.EMFILE) {
+		err = fmt.Errorf("%w; each table takes one, so raise the limit with ulimit -n", err)
+	}
 	c.say("sqimport: %v", err)
 	return 1
 }

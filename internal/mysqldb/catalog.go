@@ -105,6 +105,12 @@ func (c *Conn) Contemporaries(ctx context.Context, t *Table, all []string) ([]st
 		" AND UNIX_TIMESTAMP(CREATE_TIME) = "+QuoteString(t.Created))
 }
 
+// HasTablesOutsideSnapshots reports whether the URL's database has a table without transactions.
+func (c *Conn) HasTablesOutsideSnapshots(ctx context.Context) (bool, error) {
+	engines, err := c.Names(ctx, "SELECT DISTINCT LOWER(ENGINE) FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND ENGINE IS NOT NULL")
+	return slices.ContainsFunc(engines, func(engine string) bool { return !snapshotEngines[engine] }), err
+}
+
 // ErrNoDatabaseNamed is the error of a command that needs a database when the URL names none.
 var ErrNoDatabaseNamed = errors.New("--connect names no database; the form is " + urlForm)
 

@@ -20,6 +20,8 @@ type Conn struct {
 	Server    string
 	SQLMode   string
 	MaxPacket int
+	// ReadsOthersFiles is set if InnoDB is read-only, as on a cloud replica that shares its writer's storage.
+	ReadsOthersFiles bool
 	// Pipelines is set if statements can share a round trip.
 	Pipelines bool
 
@@ -39,8 +41,8 @@ func (c *Conn) setUp(ctx context.Context) error {
 	var session uint64
 	var aurora bool
 	err := c.SQL.QueryRowContext(ctx, "SELECT CAST(CONCAT(VERSION(), @@version_comment) AS BINARY), CAST(CONCAT_WS(':', @@hostname, @@port, @@server_id) AS BINARY), "+
-		"CAST(@@sql_mode AS BINARY), @@max_allowed_packet, CONNECTION_ID(), COALESCE(@@basedir, '') LIKE '/rdsdbbin/oscar%' LIMIT 1").
-		Scan(&version, &c.Server, &c.SQLMode, &c.MaxPacket, &session, &aurora)
+		"CAST(@@sql_mode AS BINARY), @@max_allowed_packet, @@innodb_read_only, CONNECTION_ID(), COALESCE(@@basedir, '') LIKE '/rdsdbbin/oscar%' LIMIT 1").
+		Scan(&version, &c.Server, &c.SQLMode, &c.MaxPacket, &c.ReadsOthersFiles, &session, &aurora)
 	if err != nil {
 		return c.config.explainLogin(err)
 	}

@@ -38,8 +38,8 @@ func (c *Conn) LogsEveryWrite(ctx context.Context) bool {
 // IsSoleWriter reports whether the server is known to take no rows from another. Only then does a
 // table lock wait for every transaction that has written to the table.
 func (c *Conn) IsSoleWriter(ctx context.Context) bool {
-	settings := c.variables(ctx, "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('read_only', 'innodb_read_only', 'wsrep_on', 'group_replication_group_name')")
-	if settings["read_only"] != "OFF" || settings["innodb_read_only"] == "ON" || settings["wsrep_on"] == "ON" || settings["group_replication_group_name"] != "" {
+	settings := c.variables(ctx, "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('read_only', 'wsrep_on', 'group_replication_group_name')")
+	if settings["read_only"] != "OFF" || c.ReadsOthersFiles || settings["wsrep_on"] == "ON" || settings["group_replication_group_name"] != "" {
 		return false
 	}
 	if c.MariaDB {

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -64,6 +65,14 @@ func (t TLS) config(host string) (*tls.Config, error) {
 		return nil, nil
 	}
 	c := &tls.Config{ServerName: host, InsecureSkipVerify: t.Mode != TLSVerifyIdentity}
+	if t.Mode == TLSPreferred { // old servers offer nothing newer, and this mode would take no TLS at all
+		c.MinVersion = tls.VersionTLS10
+		for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
+			if strings.Contains(suite.Name, "_AES_") || !suite.Insecure {
+				c.CipherSuites = append(c.CipherSuites, suite.ID)
+			}
+		}
+	}
 	if t.CAFile != "" {
 		pem, err := os.ReadFile(t.CAFile)
 		if err != nil {
