@@ -1,7 +1,3 @@
-# The tags leave out Google Cloud's unused gRPC transport and the flag library's man pages, which slow every start.
-TAGS = disable_grpc_modules,urfave_cli_no_docs
-export GOFLAGS := $(shell go env GOFLAGS) -tags=$(TAGS)
-
 WITHDB = go run ./internal/testdb/withdb
 COMMIT = $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 GOLANGCI_LINT ?= golangci-lint
@@ -33,17 +29,17 @@ test-mariadb:
 	SQIMPORT_TEST_SERVER= SQIMPORT_TEST_FLAVOR=mariadb $(WITHDB) go test $(TESTFLAGS) $(SERVER_PACKAGES)
 
 test-all:
-	$(MAKE) test test-mariadb TESTFLAGS='-tags $(TAGS),slow -timeout 30m $(TESTFLAGS)'
+	$(MAKE) test test-mariadb TESTFLAGS='-tags slow -timeout 30m $(TESTFLAGS)'
 
 test-spark:
-	go test -tags $(TAGS),spark -count 1 -timeout 20m $(TESTFLAGS) ./test/spark
+	go test -tags spark -count 1 -timeout 20m $(TESTFLAGS) ./test/spark
 
 test-stores:
-	$(WITHDB) go test -tags $(TAGS),stores -count 1 -timeout 20m -run Store $(TESTFLAGS) ./cmd/sqimport
+	$(WITHDB) go test -tags stores -count 1 -timeout 20m -run Store $(TESTFLAGS) ./cmd/sqimport ./internal/storage/remote
 
 lint:
-	go vet -tags $(TAGS),slow,spark,stores ./...
-	$(GOLANGCI_LINT) run --build-tags $(TAGS),slow,spark,stores ./...
+	go vet -tags slow,spark,stores ./...
+	$(GOLANGCI_LINT) run --build-tags slow,spark,stores ./...
 
 bench: build
 	go run ./bench $(BENCHFLAGS)

@@ -29,7 +29,7 @@ jobs:
       - uses: golangci/golangci-lint-action@v8
         with:
           version: v2.12
-          args: --build-tags slow,spark
+          args: --build-tags slow,spark,stores
       - run: make test
       - run: make test-mariadb
       - run: make demo
