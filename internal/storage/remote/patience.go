@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -131,6 +132,15 @@ func (c *conn) Read(p []byte) (int, error) {
 func (c *conn) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(stallTime))
 	return c.Conn.Write(p)
+}
+
+var writeBuffers = sync.Pool{New: func() any { return new([512 << 10]byte) }}
+
+// ReadFrom sends the body of a request in larger writes than net/http's, each of which wakes the receiver.
+func (c *conn) ReadFrom(r io.Reader) (int64, error) {
+	buffer := writeBuffers.Get().(*[512 << 10]byte)
+	defer writeBuffers.Put(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{c}, r, buffer[:])
 }
 
 func (c *conn) Close() error {

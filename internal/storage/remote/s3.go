@@ -75,6 +75,8 @@ func openS3(name string, all map[string]string, p *patience) (backend, error) {
 		transport = awshttp.NewBuildableClient()
 	}
 	s.client.Store(s3.NewFromConfig(c, func(o *s3.Options) {
+		o.HTTPClient = transport.WithTransportOptions(p.tune).Freeze()
+		o.ContinueHeaderThresholdBytes = -1 // or each chunk would first ask whether it is welcome
 		if o.BaseEndpoint == nil {
 			return
 		}
@@ -83,7 +85,7 @@ func openS3(name string, all map[string]string, p *patience) (backend, error) {
 		if os.Getenv("AWS_REQUEST_CHECKSUM_CALCULATION") == "" {
 			o.RequestChecksumCalculation, o.ResponseChecksumValidation = aws.RequestChecksumCalculationWhenRequired, aws.ResponseChecksumValidationWhenRequired
 		}
-	}, func(o *s3.Options) { o.HTTPClient = transport.WithTransportOptions(p.tune).Freeze() }))
+	}))
 	return &bucket{s, p, "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and AWS_REGION"}, nil
 }
 
