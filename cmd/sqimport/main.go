@@ -120,10 +120,11 @@ func (c *console) run(ctx context.Context, commands []*cli.Command, args []strin
 	if err != nil {
 		return err
 	}
-	// Preparing every command and its help would take a quarter of a short run.
-	wantsHelp := true
-	if command, err := findCommand(commands, args[0]); err == nil {
-		commands, wantsHelp = []*cli.Command{command}, slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--help") })
+	if command, err := findCommand(commands, args[0]); err == nil && !gives(args, "help") {
+		// The library's work grows with the square of the flags, and on all of them would be a third of a short run.
+		trimmed := *command
+		trimmed.Flags = slices.DeleteFunc(slices.Clone(command.Flags), func(f cli.Flag) bool { return !gives(args, f.Names()[0]) })
+		commands = []*cli.Command{&trimmed}
 	}
 	app := &cli.App{
 		Name:                      "sqimport",
@@ -139,11 +140,17 @@ func (c *console) run(ctx context.Context, commands []*cli.Command, args []strin
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
 	for _, command := range commands {
-		if command.OnUsageError, command.HideHelpCommand = usageError, true; wantsHelp {
-			command.CustomHelpTemplate = helpTemplate(command)
-		}
+		command.OnUsageError, command.HideHelpCommand, command.CustomHelpTemplate = usageError, true, helpTemplate(command)
 	}
 	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+// gives reports whether a normalized command line has a flag.
+func gives(args []string, name string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return flag == "--"+name
+	})
 }
 
 func usageError(_ *cli.Context, err error, _ bool) error { return err }
