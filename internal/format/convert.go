@@ -26,8 +26,6 @@ func Damaged(problem string) error { return fmt.Errorf("%w: %s", ErrDamaged, pro
 // Columns and struct members match by name, ignoring case, and one that the file lacks is NULL.
 type Projection struct {
 	Converter
-	// Defaults has one entry for each column that is not to be NULL when the file lacks it.
-	Defaults map[int]*batch.Vector
 
 	columns []schema.Column
 	wanted  []bool
@@ -91,10 +89,6 @@ func (p *Projection) Finish(b *batch.Batch, rows int) error {
 		v := &b.Columns[i]
 		switch {
 		case p.wanted != nil && !p.wanted[i]:
-		case at < 0 && p.Defaults[i] != nil:
-			for range rows {
-				v.AppendFrom(p.Defaults[i], 0)
-			}
 		case at < 0:
 			for range rows {
 				v.AppendNull()

@@ -205,3 +205,24 @@ func TestEachWritersClock(t *testing.T) {
 		}
 	}
 }
+
+func TestAliasesAndDefaultsApplyAtAnyDepth(t *testing.T) {
+	record := func(fields string) string {
+		return `{"type":"record","name":"r","fields":[{"name":"items","type":{"type":"array","items":["null",{"type":"record","name":"item","fields":[` + fields + `]}]}}]}`
+	}
+	var out bytes.Buffer
+	w, err := goavro.NewOCFWriter(goavro.OCFConfig{W: &out, Schema: record(`{"name":"old","type":"int"}`)})
+	if err == nil {
+		err = w.Append([]map[string]any{{"items": []any{goavro.Union("item", map[string]any{"old": 1}), nil}}})
+	}
+	table := record(`{"name":"unit","type":"string","default":"kg"}, {"name":"n","aliases":["old"],"type":"long"}, {"name":"gone","type":["null","int"],"default":null},
+		{"name":"at","type":{"type":"long","logicalType":"timestamp-micros"},"default":7}`)
+	columns, columnsErr := Columns([]byte(table))
+	if err := cmp.Or(err, columnsErr); err != nil {
+		t.Fatal(err)
+	}
+	d, err := NewDecoder(&out, int64(out.Len()), columns, table, nil)
+	if got := bt.Outcome(d, err, columns); got != `[{"kg",1,NULL,1970-01-01 00:00:00.000007},NULL]` {
+		t.Errorf("got %s", got)
+	}
+}

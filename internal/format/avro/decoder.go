@@ -50,9 +50,12 @@ func NewDecoder(r io.Reader, size int64, columns []schema.Column, tableSchema st
 	if d.root, err = parseSchema([]byte(metadata["avro.schema"])); err != nil {
 		return nil, err
 	}
-	var defaults map[int]*batch.Vector
 	if tableSchema != "" {
-		if defaults, err = d.root.resolve(tableSchema, columns); err != nil {
+		table, err := parseSchema([]byte(tableSchema))
+		if err == nil {
+			d.root, err = d.root.resolve(table)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -60,7 +63,7 @@ func NewDecoder(r io.Reader, size int64, columns []schema.Column, tableSchema st
 	if d.projection, err = format.NewProjection(d.root.typ.Fields, columns, wanted); err != nil {
 		return nil, err
 	}
-	if d.projection.Defaults = defaults; !format.Imported(columns) {
+	if !format.Imported(columns) {
 		d.clock = format.JavaClock(metadata, "3.0", "legacyDateTime", metadata["writer.proleptic"] != "true") // Hive's rule for any writer
 		if d.clock.Zone, err = format.WriterZone(metadata[format.WriterZoneKey]); err != nil {
 			return nil, err
@@ -88,7 +91,7 @@ func (d *Decoder) correct(n *node, v *batch.Vector) {
 			d.correct(child, &v.Children[len(v.Children)-1])
 		}
 	}
-	if len(n.children) == 0 && !n.local {
+	if len(n.children) == 0 && !n.local && n.form != asDefault {
 		d.clock.Correct(v)
 	}
 }

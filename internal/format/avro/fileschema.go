@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/schema"
 )
@@ -22,11 +23,12 @@ type node struct {
 	children []*node // a union's branches, a record's fields, or the item of an array or map
 	size     int     // of a fixed, or -1
 	symbols  []string
-	places   int      // of a duration's seconds
-	origins  []string // a record's columnName for each field
-	local    bool     // a timestamp that is no instant
-	mixed    bool     // it is or holds a union of several types, which can only be skipped
-	weight   int      // how many types it holds
+	places   int           // of a duration's seconds
+	fields   []fieldJSON   // of a record, as far as the file has them
+	fallback *batch.Vector // the one value of asDefault
+	local    bool          // a timestamp that is no instant
+	mixed    bool          // it is or holds a union of several types, which can only be skipped
+	weight   int           // how many types it holds
 	depth    int
 }
 
@@ -131,10 +133,9 @@ func (types named) define(t typeJSON, namespace string, depth int) (n *node, err
 		if n, err = types.parent(asRecord, fields, namespace, depth); err != nil {
 			return nil, err
 		}
-		n.typ.Kind = schema.Struct
+		n.typ.Kind, n.fields = schema.Struct, t.Fields
 		for i, f := range t.Fields {
 			n.typ.Fields = append(n.typ.Fields, schema.Column{Name: f.Name, Type: n.children[i].typ, Comment: f.Doc})
-			n.origins = append(n.origins, f.ColumnName)
 		}
 		return n, nil
 	case `"array"`:
@@ -187,13 +188,17 @@ func (root *node) adapt(columns []schema.Column) {
 		sources[i].Name = cmp.Or(c.Source.Name, c.Name)
 	}
 	imported := format.Imported(columns)
-	for i, origin := range root.origins {
+	var origins []string
+	for _, f := range root.fields {
+		origins = append(origins, f.ColumnName)
+	}
+	for i, origin := range origins {
 		field := &root.typ.Fields[i]
 		at := format.Match(columns, field.Name)
 		if origin != "" && (imported || at < 0) {
 			// Field names depend on the other columns, so only the original is sure.
 			at = format.Match(sources, origin)
-			if field.Name = ""; at >= 0 && (sources[at].Name == origin || !slices.Contains(root.origins, sources[at].Name)) {
+			if field.Name = ""; at >= 0 && (sources[at].Name == origin || !slices.Contains(origins, sources[at].Name)) {
 				field.Name = columns[at].Name
 			}
 		}

@@ -108,6 +108,8 @@ func (in *input) read(n *node, v *batch.Vector) {
 	switch n.form {
 	case asNull:
 		v.AppendNull()
+	case asDefault:
+		v.AppendFrom(n.fallback, 0)
 	case asBoolean:
 		v.AppendInt(int64(in.take(1)[0] & 1))
 	case asLong:
@@ -167,7 +169,7 @@ func (in *input) skip(n *node) {
 		n = in.branch(n)
 	}
 	switch n.form {
-	case asNull:
+	case asNull, asDefault:
 	case asFloat:
 		in.take(4)
 	case asDouble:

@@ -42,6 +42,7 @@ const (
 	asTimestampNanos
 	asEnum
 	asUnion
+	asDefault // a field that the file lacks
 )
 
 // The JSON of a schema. A type is a name, a union as a list, or a typeJSON.
@@ -67,6 +68,7 @@ type (
 		Type       json.RawMessage `json:"type"`
 		Doc        string          `json:"doc,omitempty"`
 		Default    json.RawMessage `json:"default"`
+		Aliases    []string        `json:"aliases,omitempty"`
 		ColumnName string          `json:"columnName,omitempty"`
 		SQLType    json.RawMessage `json:"sqlType,omitempty"`
 	}
