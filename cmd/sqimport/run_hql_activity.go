@@ -25,6 +25,7 @@ func (c *console) runActivity(ctx context.Context, f hqlFlags) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, a.Timeout, fmt.Errorf("the activity ran past its queryTimeout of %v", a.Timeout))
 	defer cancel()
+	c.fs.Heed(ctx)
 	start, place := time.Now(), fmt.Sprintf("activity %q runs %s", a.Name, f.place())
 	if !f.Silent {
 		c.say("note: %s", place)

@@ -12,7 +12,8 @@ func TestActivityInAPipeline(t *testing.T) {
 	s.write("etl/day.hql", "SELECT '${hiveconf:day}', '${hiveconf:path}';\nSELECT ${hiveconf:more}")
 	s.write("pipeline.json", `{"name": "Nightly", "properties": {"parameters": {"day": {"type": "string", "defaultValue": "mon"}}, "activities": [
 		{"name": "Copy", "type": "Copy", "typeProperties": {}},
-		{"name": "Clock", "type": "HDInsightHive", "typeProperties": {"scriptPath": "etl/day.hql", "defines": {"day": "@utcnow()"}}},
+		{"name": "Pick", "type": "Switch", "typeProperties": {"cases": [{"value": "a", "activities": [
+			{"name": "Clock", "type": "HDInsightHive", "typeProperties": {"scriptPath": "etl/day.hql", "defines": {"day": "@utcnow()"}}}]}]}},
 		{"name": "Sum", "type": "HDInsightHive", "typeProperties": {"scriptPath": "etl\\day.hql", "getDebugInfo": "Failure", "defines": {"more": 1,
 			"day": {"value": "@pipeline().parameters.day", "type": "Expression"}, "path": "me@host/@{pipeline().parameters.day}"}}}]}}`)
 	const run = "run-hql --warehouse-dir @wh --activity @pipeline.json "

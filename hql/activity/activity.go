@@ -53,7 +53,7 @@ type document struct {
 		Arguments           []json.RawMessage
 		Defines             map[string]json.RawMessage
 
-		Activities, IfTrueActivities, IfFalseActivities []document
+		Activities, IfTrueActivities, IfFalseActivities, Cases, DefaultActivities []document
 	}
 }
 
@@ -74,7 +74,7 @@ func (d *document) hiveActivities() (found []*document) {
 		return []*document{d}
 	}
 	p := &d.TypeProperties
-	for _, inner := range slices.Concat(d.Activities, p.Activities, p.IfTrueActivities, p.IfFalseActivities) {
+	for _, inner := range slices.Concat(d.Activities, p.Activities, p.IfTrueActivities, p.IfFalseActivities, p.Cases, p.DefaultActivities) {
 		found = append(found, inner.hiveActivities()...)
 	}
 	return found

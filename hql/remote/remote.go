@@ -150,6 +150,8 @@ func (c *Conn) await(ctx context.Context, operation *hs.TOperationHandle) error 
 		}
 		switch state := reply.GetOperationState(); state {
 		case hs.TOperationState_FINISHED_STATE:
+			// A server that compiles in the background does not know this when the statement starts.
+			operation.HasResultSet = operation.HasResultSet || reply.GetHasResultSet()
 			return nil
 		case hs.TOperationState_INITIALIZED_STATE, hs.TOperationState_PENDING_STATE, hs.TOperationState_RUNNING_STATE:
 		default:

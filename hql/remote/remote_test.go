@@ -47,9 +47,9 @@ func (*fakeHive) GetInfo(context.Context, *hs.TGetInfoReq) (*hs.TGetInfoResp, er
 }
 
 func (f *fakeHive) ExecuteStatement(_ context.Context, r *hs.TExecuteStatementReq) (*hs.TExecuteStatementResp, error) {
-	text, known := f.results[r.Statement]
+	text := f.results[r.Statement]
 	f.statements, f.pages = append(f.statements, r.Statement), strings.Split(text, "\n")
-	return &hs.TExecuteStatementResp{Status: fine, OperationHandle: &hs.TOperationHandle{OperationId: &hs.THandleIdentifier{}, HasResultSet: known}}, nil
+	return &hs.TExecuteStatementResp{Status: fine, OperationHandle: &hs.TOperationHandle{OperationId: &hs.THandleIdentifier{}}}, nil
 }
 
 func (f *fakeHive) GetOperationStatus(context.Context, *hs.TGetOperationStatusReq) (*hs.TGetOperationStatusResp, error) {
@@ -57,7 +57,8 @@ func (f *fakeHive) GetOperationStatus(context.Context, *hs.TGetOperationStatusRe
 	if f.statements[len(f.statements)-1] == "wait" {
 		state = hs.TOperationState_RUNNING_STATE
 	}
-	return &hs.TGetOperationStatusResp{Status: fine, OperationState: &state}, nil
+	_, known := f.results[f.statements[len(f.statements)-1]] // only now, as when Hive compiles in the background
+	return &hs.TGetOperationStatusResp{Status: fine, OperationState: &state, HasResultSet: &known}, nil
 }
 
 func (f *fakeHive) CancelOperation(context.Context, *hs.TCancelOperationReq) (*hs.TCancelOperationResp, error) {

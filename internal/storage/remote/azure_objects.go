@@ -147,7 +147,7 @@ func (a azureObjects) delete(ctx context.Context, key string) error {
 		_, err = a.NewBlobClient(key).Delete(ctx, &blob.DeleteOptions{DeleteSnapshots: new(blob.DeleteSnapshotsOptionTypeInclude)})
 	}
 	// There a directory with entries stays, and no name ends in a slash.
-	if bloberror.HasCode(err, "DirectoryIsNotEmpty", "DirectoryNotEmpty") || strings.HasSuffix(key, "/") && a.status(err) == http.StatusBadRequest {
+	if bloberror.HasCode(err, "DirectoryIsNotEmpty", "OperationNotSupportedOnDirectory") || strings.HasSuffix(key, "/") && a.status(err) == http.StatusBadRequest {
 		return nil
 	}
 	return err
