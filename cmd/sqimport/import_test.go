@@ -130,6 +130,7 @@ func TestImportAllTables(t *testing.T) {
 	s.fails("already exists", "import-all-tables % --warehouse-dir @wh --summary-json @summary.json")
 	wantIn(t, s.read("summary.json"), `"status": "failed"`)
 	s.write("options", "--summary-json\n"+s.path("summary.json"))
+	t.Setenv("SQIMPORT_JOBS", s.path("jobs"))
 	s.ok("job --create summed -- import % --table customer --summary-json @summary.json")
 	for _, wrong := range []string{"import --tabel t --summary-json @summary.json", "import --options-file @options --tabel t", "job --exec summed -- --tabel t"} {
 		s.write("summary.json", `{"status": "ok"}`)
