@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
+	"github.com/sqimport/sqimport/internal/mysqldb"
 	"github.com/sqimport/sqimport/internal/testdb"
 	"github.com/sqimport/sqimport/loader/literal"
 )
@@ -230,6 +231,46 @@ func TestUpdateFindsOnlyItsOwnKey(t *testing.T) {
 		check(t, err)
 		equal(t, c.kind, show(t, d, "SELECT v FROM t ORDER BY v"), "1 / 3")
 	}
+}
+
+func TestUpdatesSentAheadKeepTheirPlaces(t *testing.T) {
+	d := newDatabase(t)
+	d.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, v INT UNIQUE); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3)")
+	var rejects strings.Builder
+	r := newRequest()
+	r.Paths, r.Stdin, r.OnDuplicate, r.UpdateKey, r.Rejects = []string{"-"}, strings.NewReader("1,7\n2,7\n4,4\n3,x\n3,8\n3,9"), UpdateOnly, []string{"id"}, &rejects
+	result, err := r.run(t.Context(), t, d)
+	check(t, err)
+	equal(t, "rows", fmt.Sprint(show(t, d, "SELECT * FROM t ORDER BY id"), "; ", result.Rows, result.Ignored), "1|7 / 2|2 / 3|9; 3 1")
+	equal(t, "rejects", rejects.String(), `file,line,reason,row
+standard input,2,"column v: ""7"" is a duplicate in key v","2,7"
+standard input,4,"column v: ""x"" is not a number","3,x"
+`)
+}
+
+func TestADeadlockUndoesUpdatesSentAfterIt(t *testing.T) {
+	d := newDatabase(t)
+	d.Exec(t, "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0); CREATE TABLE weight (n INT)")
+	other, err := d.DB.BeginTx(t.Context(), nil)
+	check(t, err)
+	// The server ends the transaction that has changed less.
+	_, err = other.Exec("INSERT INTO weight VALUES (0)" + strings.Repeat(", (0)", 100) + "; UPDATE t SET v = 5 WHERE id = 2")
+	check(t, err)
+	closed := make(chan error)
+	go func() {
+		var err error
+		for waiting := 0; waiting == 0 && err == nil; time.Sleep(time.Millisecond) {
+			err = d.DB.QueryRow("SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'").Scan(new(string), &waiting)
+		}
+		_, updateErr := other.Exec("UPDATE t SET v = 5 WHERE id = 1")
+		closed <- errors.Join(err, updateErr, other.Rollback())
+	}()
+	r := newRequest()
+	r.Paths, r.Stdin, r.OnDuplicate, r.UpdateKey = []string{"-"}, strings.NewReader("1,1\n2,1\n3,1"), UpdateOnly, []string{"id"}
+	_, err = r.run(t.Context(), t, d)
+	check(t, <-closed)
+	equal(t, "a deadlock", mysqldb.Is(err, 1213), true)
+	equal(t, "rows", show(t, d, "SELECT v FROM t FOR UPDATE"), "0 / 0 / 0")
 }
 
 func TestInsertPrivilegeIsEnough(t *testing.T) {

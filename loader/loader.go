@@ -119,7 +119,8 @@ func (s *session) load(ctx context.Context, from source) (err error) {
 
 // transact stores the source's rows in one transaction.
 func (s *session) transact(ctx context.Context, from source, to *sink, commit bool) error {
-	if err := s.conn.Exec(ctx, "START TRANSACTION"); err != nil {
+	// A deadlock ends the transaction, and under START TRANSACTION the statements sent ahead would then commit by themselves.
+	if err := s.conn.Exec(ctx, "SET autocommit = 0"); err != nil {
 		return err
 	}
 	err := s.pump(ctx, from, to)
@@ -133,7 +134,7 @@ func (s *session) transact(ctx context.Context, from source, to *sink, commit bo
 	}
 	if err != nil || !commit {
 		// A failure here means that the connection is gone, and the server rolls back by itself.
-		_ = s.conn.Exec(ctx, "ROLLBACK")
+		_ = s.conn.Exec(ctx, "ROLLBACK", "SET autocommit = 1")
 		return err
 	}
 	// An interrupt from here on would leave the outcome unknown.

@@ -65,31 +65,43 @@ func (s *sink) longestRun() int {
 	return max(1, runValues/len(s.runs.columns))
 }
 
-// nextRun cuts the longest run of at most limit rows off the front of rows, which is not empty.
-func nextRun(rows []int, limit int) []int {
-	return rows[:1<<(bits.Len(uint(min(len(rows), limit)))-1)]
+// runSize returns the longest run of at most n rows.
+func runSize(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
+
+// sendRuns stores the first of a chunk's rows, in up to most runs of size rows, and returns the outcome of each.
+func (s *sink) sendRuns(ctx context.Context, verb string, c *chunk, rows []int, size, most int) ([]mysqldb.Outcome, error) {
+	statement, err := s.prepared(ctx, runShape{verb, size})
+	if isRowError(err) {
+		return []mysqldb.Outcome{{Err: err}}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for run := range min(most, len(rows)/size) {
+		if err := s.runs.bind(c, rows[run*size:][:size]); err != nil {
+			return nil, err
+		}
+		tooLarge := s.runs.binder.Size() > s.maxStatement
+		if tooLarge && run == 0 {
+			return []mysqldb.Outcome{{Err: errTooLarge}}, nil
+		}
+		if tooLarge || !statement.Queue(&s.runs.binder.Parameters) {
+			break
+		}
+	}
+	return statement.Run(ctx)
 }
 
-// sendRun stores some of a chunk's rows with one statement, and returns how many the server changed.
-func (s *sink) sendRun(ctx context.Context, verb string, c *chunk, rows []int) (int64, error) {
-	r := &s.runs
+func (r *runs) bind(c *chunk, rows []int) error {
 	r.binder.Reset()
 	for _, row := range rows {
 		r.fields = c.fields(r.fields[:0], row)
 		for _, i := range r.order {
 			if err := r.binder.add(r.binds[i], r.fields[i]); err != nil {
-				return 0, err
+				return err
 			}
 		}
 	}
-	if r.binder.Size() > s.maxStatement {
-		return 0, errTooLarge
-	}
-	statement, err := s.prepared(ctx, runShape{verb, len(rows)})
-	if err != nil {
-		return 0, err
-	}
-	return statement.Exec(ctx, &r.binder.Parameters)
+	return nil
 }
 
 func (s *sink) prepared(ctx context.Context, shape runShape) (*mysqldb.Prepared, error) {

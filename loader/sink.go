@@ -118,18 +118,21 @@ func (s *sink) loadData(ctx context.Context, c *chunk, rows []int) (done bool, e
 
 func (s *sink) insertIgnore(ctx context.Context, c *chunk, rows []int) (done bool, err error) {
 	for len(rows) > 0 {
-		run := nextRun(rows, s.longestRun())
-		stored, err := s.sendRun(ctx, verbInsertIgnore, c, run)
+		size := runSize(min(len(rows), s.longestRun()))
+		outcomes, err := s.sendRuns(ctx, verbInsertIgnore, c, rows, size, 1)
+		if err == nil {
+			err = outcomes[0].Err
+		}
 		if isRowError(err) {
 			return false, nil
 		}
 		if err != nil {
 			return false, err
 		}
-		if done, err := s.confirm(ctx, stored, len(run)); !done {
+		if done, err := s.confirm(ctx, outcomes[0].Changed, size); !done {
 			return false, err
 		}
-		rows = rows[len(run):]
+		rows = rows[size:]
 	}
 	return true, nil
 }
@@ -160,37 +163,45 @@ func (s *sink) confirm(ctx context.Context, stored int64, sent int) (bool, error
 // storeStrictly uses statements that are stored whole or not at all, and gives a fault to each row that the server refuses.
 // A run shrinks after a refusal and grows after a success, so the work is in proportion to the rows.
 func (s *sink) storeStrictly(ctx context.Context, c *chunk, rows []int) error {
-	verb := verbInsert
-	if s.OnDuplicate == UpdateOnly {
+	verb, ahead := verbInsert, 1
+	switch {
+	case s.OnDuplicate == UpdateOnly && !s.checked:
+		verb, ahead = verbUpdate, len(rows) // a run of one row is never sent again, so many can go at once
+	case s.OnDuplicate == UpdateOnly:
 		verb = verbUpdate
-	} else if s.OnDuplicate == Ignore && s.checked {
+	case s.OnDuplicate == Ignore && s.checked:
 		verb = verbInsertIgnore
 	}
 	for limit := s.longestRun(); len(rows) > 0; {
-		run := nextRun(rows, limit)
-		changed, err := s.sendRun(ctx, verb, c, run)
-		switch {
-		case err == nil && verb == verbUpdate && changed == 0:
-			s.result.Ignored++
-		case err == nil:
-			s.result.Rows += int64(len(run))
-			limit = min(2*limit, s.longestRun())
-		case !isRowError(err) || s.checked && (len(run) == 1 || !errors.Is(err, errTooLarge)):
+		size := runSize(min(len(rows), limit))
+		outcomes, err := s.sendRuns(ctx, verb, c, rows, size, ahead)
+		if err != nil {
 			return err
-		case len(run) > 1:
-			limit = max(1, len(run)/8)
-			continue
-		case s.OnDuplicate == Ignore && mysqldb.Is(err, codeDuplicate):
-			s.result.Ignored++
-		default:
-			if c.rows[run[0]].fault = s.explain(c, run[0], err); s.rejects == nil {
-				return nil
-			}
-			if !s.table.transactional {
-				s.refused = append(s.refused, s.seen+int64(run[0]))
-			}
 		}
-		rows = rows[len(run):]
+		for _, o := range outcomes {
+			switch {
+			case o.Err == nil && verb == verbUpdate && o.Changed == 0:
+				s.result.Ignored++
+			case o.Err == nil:
+				s.result.Rows += int64(size)
+				limit = min(2*limit, s.longestRun())
+			case !isRowError(o.Err) || s.checked && (size == 1 || !errors.Is(o.Err, errTooLarge)):
+				return o.Err
+			case size > 1:
+				limit = max(1, size/8)
+				continue
+			case s.OnDuplicate == Ignore && mysqldb.Is(o.Err, codeDuplicate):
+				s.result.Ignored++
+			default:
+				if c.rows[rows[0]].fault = s.explain(c, rows[0], o.Err); s.rejects == nil {
+					return nil
+				}
+				if !s.table.transactional {
+					s.refused = append(s.refused, s.seen+int64(rows[0]))
+				}
+			}
+			rows = rows[size:]
+		}
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net"
-	"time"
 )
 
 // A server answers commands in turn, so several can be sent before the first reply is read, and
@@ -162,25 +161,7 @@ func (w *wire) prepareAll(queries []string) (statements []statement, err error) 
 	return statements, w.sendAhead(closing)
 }
 
-// appendCommand adds a command that fits one packet.
-func appendCommand(dst, command []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(command))), command...)
-}
-
 func textCommand(command byte, text string) []byte { return append([]byte{command}, text...) }
-
-// sendAhead sends whole commands. Call expectReply before reading the reply to each.
-func (w *wire) sendAhead(commands []byte) error {
-	if w.busy = true; w.timeout > 0 {
-		_ = w.conn.SetWriteDeadline(time.Now().Add(w.timeout)) // the write reports a broken connection
-	}
-	if _, err := w.conn.Write(commands); err != nil {
-		return fmt.Errorf("%w: %w", ErrLost, err)
-	}
-	return nil
-}
-
-func (w *wire) expectReply() { w.busy, w.sequence = true, 1 }
 
 // textResult reads the reply to a query that was sent ahead.
 func (w *wire) textResult() (*Result, error) {

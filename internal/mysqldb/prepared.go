@@ -3,7 +3,6 @@ package mysqldb
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"math"
 )
 
@@ -78,9 +77,10 @@ func (p *Parameters) Binary(bytes []byte) { p.addBytes(typeBlob, bytes) }
 
 // Prepared is a statement that has parameters and returns no rows. It lasts until Close, or as long as its session.
 type Prepared struct {
-	conn       *Conn
-	id         uint32
-	parameters int
+	conn     *Conn
+	id       uint32
+	commands []byte
+	queued   int
 }
 
 // Prepare has the server parse a statement once for many executions.
@@ -88,33 +88,53 @@ func (c *Conn) Prepare(ctx context.Context, statement string) (*Prepared, error)
 	s := &Prepared{conn: c}
 	return s, c.onWire(ctx, func(w *wire) error {
 		prepared, err := w.prepare(statement)
-		s.id, s.parameters = prepared.id, prepared.parameters
+		s.id = prepared.id
 		return err
 	})
 }
 
-// Exec returns the number of rows that the statement changed.
-func (s *Prepared) Exec(ctx context.Context, p *Parameters) (changed int64, err error) {
-	if len(p.types) != 2*s.parameters {
-		return 0, errors.New("a statement was given the wrong number of values")
+// Outcome is the server's answer to one execution.
+type Outcome struct {
+	Changed int64 // rows
+	Err     error
+}
+
+// Queue adds an execution to those that Run sends, unless one of its size can no longer share their round trip.
+// There is always room for the first.
+func (s *Prepared) Queue(p *Parameters) (queued bool) {
+	if s.queued > 0 && (!s.conn.Pipelines || len(s.commands)+p.Size() > pipelineBytes) {
+		return false
 	}
-	err = s.conn.onWire(ctx, func(w *wire) error {
-		const typesFollow = 1
-		if err := w.send(executeCommand(s.id), p.nulls, []byte{typesFollow}, p.types, p.values); err != nil {
+	const typesFollow = 1
+	s.commands = appendCommand(s.commands, executeCommand(s.id), p.nulls, []byte{typesFollow}, p.types, p.values)
+	s.queued++
+	return true
+}
+
+// Run returns the outcome of each queued execution. One that fails does not stop the next, even if it ended the transaction.
+func (s *Prepared) Run(ctx context.Context) ([]Outcome, error) {
+	outcomes, commands := make([]Outcome, s.queued), s.commands
+	s.commands, s.queued = s.commands[:0], 0
+	return outcomes, s.conn.onWire(ctx, func(w *wire) error {
+		if err := w.sendAhead(commands); err != nil {
 			return err
 		}
-		reply, err := w.reply()
-		if err != nil {
-			return err
+		for i := range outcomes {
+			w.expectReply()
+			reply, err := w.reply()
+			if outcomes[i].Err = err; err != nil && w.busy {
+				return err
+			} else if err != nil {
+				continue
+			}
+			n, _, ok := lengthEncoded(reply[1:])
+			if reply[0] != 0x00 || !ok {
+				return errMalformed
+			}
+			outcomes[i].Changed, w.busy = int64(n), false
 		}
-		n, _, ok := lengthEncoded(reply[1:])
-		if reply[0] != 0x00 || !ok {
-			return errMalformed
-		}
-		changed, w.busy = int64(n), false
 		return nil
 	})
-	return changed, err
 }
 
 // Close frees the statement on the server.

@@ -172,8 +172,9 @@ func TestParametersOfSixteenMegabytesAndMore(t *testing.T) {
 		value := bytes.Repeat([]byte("0123456"), size/7+1)[:size]
 		var p Parameters
 		p.Binary(value)
-		_, err := s.Exec(t.Context(), &p)
-		check(t, err)
+		s.Queue(&p)
+		outcomes, err := s.Run(t.Context())
+		check(t, errors.Join(err, outcomes[0].Err))
 		sum, err := c.Row(t.Context(), "SELECT @sum")
 		if check(t, err); sum[0] != fmt.Sprintf("%x", md5.Sum(value)) {
 			t.Errorf("a value of %d bytes arrived wrong", size)

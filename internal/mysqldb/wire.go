@@ -35,12 +35,12 @@ type wire struct {
 	deprecateEOF  bool
 	cacheMetadata bool
 
-	buf        []byte
-	start, end int    // the unread bytes of buf
-	out        []byte // the last command
-	sequence   uint8  // of the next packet
-	busy       bool   // the server has more to send, so the driver cannot have the connection back
-	widened    bool
+	buf          []byte
+	start, end   int   // the unread bytes of buf
+	sequence     uint8 // of the next packet
+	busy         bool  // the server has more to send, so the driver cannot have the connection back
+	firstOfReply uint8
+	widened      bool
 }
 
 // borrow finds the connection after TLS, and what was negotiated on it, in the driver's private
@@ -91,28 +91,39 @@ func (c *Conn) onWire(ctx context.Context, use func(*wire) error) error {
 	return err
 }
 
-// send starts a command, whose payload is the parts together.
-func (w *wire) send(parts ...[]byte) error {
-	w.busy, w.sequence = true, 0
-	if w.timeout > 0 {
+// appendCommand adds the packets of a command, whose payload is the parts together.
+func appendCommand(dst []byte, parts ...[]byte) []byte {
+	header, sequence := len(dst), uint32(0)
+	dst = append(dst, 0, 0, 0, 0)
+	for _, part := range parts {
+		for room := header + headerSize + maxPayload - len(dst); len(part) >= room; room = maxPayload {
+			dst, part = append(dst, part[:room]...), part[room:]
+			binary.LittleEndian.PutUint32(dst[header:], maxPayload|sequence<<24)
+			header, sequence, dst = len(dst), sequence+1, append(dst, 0, 0, 0, 0)
+		}
+		dst = append(dst, part...)
+	}
+	binary.LittleEndian.PutUint32(dst[header:], uint32(len(dst)-header-headerSize)|sequence<<24)
+	return dst
+}
+
+// send sends one command, whose reply can then be read.
+func (w *wire) send(parts ...[]byte) error { return w.sendAhead(appendCommand(nil, parts...)) }
+
+// sendAhead sends whole commands. Call expectReply before reading each reply after the first.
+func (w *wire) sendAhead(commands []byte) error {
+	// Only a lone command takes several packets, and its reply counts on from them.
+	w.firstOfReply = uint8(1 + len(commands)/(headerSize+maxPayload))
+	if w.expectReply(); w.timeout > 0 {
 		_ = w.conn.SetWriteDeadline(time.Now().Add(w.timeout)) // the write reports a broken connection
 	}
-	w.out = append(w.out[:0], make([]byte, headerSize)...)
-	for _, part := range parts {
-		w.out = append(w.out, part...)
+	if _, err := w.conn.Write(commands); err != nil {
+		return fmt.Errorf("%w: %w", ErrLost, err)
 	}
-	// The header of each further packet overwrites the end of the one that has been sent.
-	for rest := w.out; ; rest = rest[maxPayload:] {
-		n := min(len(rest)-headerSize, maxPayload)
-		binary.LittleEndian.PutUint32(rest, uint32(n)|uint32(w.sequence)<<24)
-		if _, err := w.conn.Write(rest[:headerSize+n]); err != nil {
-			return fmt.Errorf("%w: %w", ErrLost, err)
-		}
-		if w.sequence++; n < maxPayload {
-			return nil
-		}
-	}
+	return nil
 }
+
+func (w *wire) expectReply() { w.busy, w.sequence = true, w.firstOfReply }
 
 // next returns the next payload, which is never empty and lasts until the next call.
 func (w *wire) next() ([]byte, error) {
