@@ -19,7 +19,9 @@ func (x *statement) command(c *syntax.Command) {
 		x.set(c.Argument)
 	case "reset":
 		keys := strings.Fields(c.Argument)
-		maps.DeleteFunc(x.settings, func(key, _ string) bool { return len(keys) == 0 || slices.Contains(keys, key) })
+		maps.DeleteFunc(x.settings, func(key, _ string) bool {
+			return len(keys) == 0 || slices.ContainsFunc(keys, func(named string) bool { return presentName(named) == presentName(key) })
+		})
 		for key, value := range x.options.Settings {
 			if _, kept := x.settings[key]; !kept && !slices.Contains(keys, "-d") {
 				check(x.configure(key, value))

@@ -44,6 +44,8 @@ func (x *statement) createTable(s *syntax.CreateTable) {
 	syntax.Check(s.Name.Pos, catalog.CheckColumns(t))
 	if s.Location != "" {
 		t.Location = home.Location(x.path(s.Pos, s.Location, false))
+	} else if !s.Temporary {
+		t.Location = must(home.DefaultLocation(x.databaseOf(s.Name), s.Name.Name))
 	}
 	d := x.create(home, s.Name, &catalog.Entry{Table: t})
 	if t.Handler != "" {
@@ -162,9 +164,13 @@ func (x *statement) createDatabase(s *syntax.CreateDatabase) {
 	case exists && s.IfNotExists:
 	case exists:
 		syntax.Fail(s.Pos, "database %s already exists", s.Name)
-	case s.Location != "":
-		syntax.Fail(s.Pos, "a database always lies in the warehouse; give its tables a LOCATION instead")
 	default:
+		if s.Location != "" {
+			s.Location = x.store.Catalog.Location(x.path(s.Pos, s.Location, false))
+			if x.store.Catalog.Path(s.Location) == dir {
+				s.Location = ""
+			}
+		}
 		check(x.change().WriteFile(dir, catalog.DatabaseFile, []byte(catalog.DatabaseScript(s))))
 	}
 }

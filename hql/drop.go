@@ -58,7 +58,7 @@ func (x *statement) dropDatabase(s *syntax.Drop) {
 
 func (x *statement) truncate(s *syntax.Truncate) {
 	d := x.editTable(s.Table)
-	if d.Table.External && !s.Force {
+	if !d.OwnsData() && !s.Force {
 		syntax.Fail(s.Table.Pos, "%s is external, so its files are not Hive's to delete", d)
 	}
 	for _, p := range x.matching(d.Entry, s.Partition) {

@@ -24,7 +24,7 @@ func (x *statement) run(q *plan.Query, emit func(*batch.Batch) error) {
 	}
 	for scan, conditions := range plan.Conditions(q.Node) {
 		if e := x.scans[scan]; e != nil {
-			partitions, keys := x.prune(scan.Columns[len(e.Table.Columns):], must(x.snapshot.Partitions(e)), conditions)
+			partitions, keys := x.prune(scan.Columns[len(e.Table.Columns):][:len(e.Table.PartitionKeys)], must(x.snapshot.Partitions(e)), conditions)
 			check(x.snapshot.Attach(scan, e, partitions, keys, soughtKeys(scan, e.Table, conditions)))
 		} else if pipe := x.pipes[scan]; pipe != nil {
 			pipe()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/user"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,43 +20,60 @@ import (
 var defaults = map[string]string{
 	"avro.output.codec":                      "deflate",
 	"hive.cli.errors.ignore":                 "false",
+	"hive.cli.print.header":                  "false",
+	"hive.default.fileformat":                "textfile",
 	"hive.default.fileformat.managed":        "none",
 	"hive.display.partition.cols.separately": "true",
 	"hive.exec.compress.output":              "false",
 	"hive.exec.drop.ignorenonexistent":       "true",
 	"hive.exec.dynamic.partition":            "true",
 	"hive.exec.dynamic.partition.mode":       "nonstrict",
-	"hive.exec.orc.default.compress":         "zlib",
-	"hive.query.timeout.seconds":             "0",
-	outputCodecSetting:                       "org.apache.hadoop.io.compress.DefaultCodec",
-	"parquet.compression":                    "snappy",
-	"hive.cli.print.header":                  "false",
-	"hive.default.fileformat":                "textfile",
 	"hive.exec.max.dynamic.partitions":       "1000",
+	"hive.exec.orc.default.compress":         "zlib",
 	"hive.groupby.orderby.position.alias":    "false",
 	"hive.groupby.position.alias":            "false",
 	"hive.orderby.position.alias":            "true",
+	"hive.query.timeout.seconds":             "0",
 	"hive.support.quoted.identifiers":        "column",
 	"hive.variable.substitute":               "true",
+	outputCodecSetting:                       "org.apache.hadoop.io.compress.DefaultCodec",
+	"parquet.compression":                    "snappy",
 }
 
 // fixed has the settings that would change answers and can only have one value here.
 var fixed = map[string]string{
 	"hive.autogen.columnalias.prefix.includefuncname": "false",
 	"hive.autogen.columnalias.prefix.label":           "_c",
+	"hive.avro.proleptic.gregorian.default":           "true",
 	"hive.avro.timestamp.skip.conversion":             "false",
+	"hive.cli.pretty.output.num.cols":                 "-1",
+	"hive.cli.print.escape.crlf":                      "false",
+	"hive.compat":                                     "0.12",
 	"hive.constraint.notnull.enforce":                 "true",
+	"hive.datetime.formatter":                         "SIMPLE",
+	"hive.ddl.createtablelike.properties.whitelist":   "",
+	"hive.ddl.output.format":                          "text",
 	"hive.decode.partition.name":                      "false",
 	"hive.default.nulls.last":                         "false",
 	"hive.default.serde":                              schema.TextSerDe,
 	"hive.error.on.empty.partition":                   "false",
+	"hive.exec.default.partition.name":                "__HIVE_DEFAULT_PARTITION__",
 	"hive.exec.rowoffset":                             "false",
+	"hive.exec.script.wrapper":                        "",
+	"hive.external.table.purge.default":               "false",
 	"hive.insert.into.external.tables":                "true",
+	"hive.int.timestamp.conversion.in.seconds":        "false",
+	"hive.lazysimple.extended_boolean_literal":        "false",
 	"hive.limit.query.max.table.partition":            "-1",
 	"hive.local.time.zone":                            "LOCAL",
 	"hive.mapred.mode":                                "nonstrict",
 	"hive.output.file.extension":                      "",
+	"hive.parquet.date.proleptic.gregorian.default":   "true",
 	"hive.parquet.timestamp.skip.conversion":          "true",
+	"hive.parquet.write.int64.timestamp":              "false",
+	"hive.resultset.use.unique.column.names":          "false",
+	"hive.script.recordreader":                        "org.apache.hadoop.hive.ql.exec.TextRecordReader",
+	"hive.script.recordwriter":                        "org.apache.hadoop.hive.ql.exec.TextRecordWriter",
 	"hive.script.serde":                               schema.TextSerDe,
 	"hive.strict.checks.cartesian.product":            "false",
 	"hive.strict.checks.large.query":                  "false",
@@ -63,21 +81,22 @@ var fixed = map[string]string{
 	"hive.strict.checks.orderby.no.limit":             "false",
 	"hive.table.parameters.default":                   "",
 	"hive.test.currenttimestamp":                      "",
+	"hive.test.mode":                                  "false",
 	"hive.transform.escape.input":                     "false",
 	"hive.typecheck.on.insert":                        "true",
+	"mapreduce.input.linerecordreader.line.maxlength": "2147483647",
 	"orc.force.positional.evolution":                  "false",
-	"textinputformat.record.delimiter":                "",
-	"hive.compat":                                     "0.12",
-	"hive.exec.default.partition.name":                "__HIVE_DEFAULT_PARTITION__",
-	"hive.int.timestamp.conversion.in.seconds":        "false",
-	"hive.lazysimple.extended_boolean_literal":        "false",
+	"orc.proleptic.gregorian.default":                 "true",
 	"parquet.column.index.access":                     "false",
+	"textinputformat.record.delimiter":                "",
 }
 
 const outputCodecSetting = "mapreduce.output.fileoutputformat.compress.codec"
 
 // synonyms has the older names of settings.
 var synonyms = map[string]string{"mapred.output.compression.codec": outputCodecSetting, "orc.compress": "hive.exec.orc.default.compress"}
+
+func presentName(key string) string { return cmp.Or(synonyms[key], key) }
 
 // outputCodec returns the compression that the settings ask for, in a table that names none.
 func (s *Session) outputCodec(f schema.Format) schema.Codec {
@@ -125,7 +144,7 @@ func (s *Session) configure(key, value string) error {
 			return err
 		}
 	}
-	s.settings[key], s.settings[cmp.Or(synonyms[key], key)] = value, value
+	s.settings[key], s.settings[presentName(key)] = value, value
 	return nil
 }
 
@@ -138,9 +157,31 @@ func (s *Session) variable(name string) (string, bool) {
 		return s.setting(key)
 	case "hivevar":
 		name = key
+	case "system":
+		if _, set := s.variables[name]; !set {
+			return systemProperty(key)
+		}
 	}
 	value, ok := s.variables[name]
 	return value, ok
+}
+
+// systemProperty returns those of Java's properties that scripts use.
+func systemProperty(key string) (value string, ok bool) {
+	var err error
+	switch key {
+	case "user.name":
+		if u, err := user.Current(); err == nil {
+			value = u.Username
+		}
+	case "user.home":
+		value, err = os.UserHomeDir()
+	case "user.dir":
+		value, err = os.Getwd()
+	case "java.io.tmpdir":
+		value = os.TempDir()
+	}
+	return value, value != "" && err == nil
 }
 
 var reference = regexp.MustCompile(`\$\{[^}$ ]+\}`)

@@ -109,6 +109,9 @@ func (x *statement) describeObject(s *syntax.Describe) {
 			parameters = append(parameters, key+"="+d.Properties[key])
 		}
 		row := []string{name, controlEscaper.Replace(d.Comment), must(x.store.Catalog.RequireDatabase(name))}
+		if d.Location != "" {
+			row[2] = x.store.Catalog.Path(d.Location)
+		}
 		if s.Extended && parameters != nil {
 			row = append(row, "{"+strings.Join(parameters, ", ")+"}")
 		}

@@ -51,6 +51,8 @@ func (x *statement) transform(scan *plan.Scan, input *plan.Query, t *syntax.Tran
 	scan.Source = store.FileSource(storage.Local{}, table, catalog.File{Path: out.Name(), Size: must(out.Stat()).Size()})
 }
 
+var notInVariableName = regexp.MustCompile(`\W`)
+
 // pipeCommand splits the command as Hive does: at spaces outside quotes, with no shell.
 func (x *statement) pipeCommand(t *syntax.Transform, dir string) *exec.Cmd {
 	words := regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`).FindAllString(t.Command, -1)
@@ -66,7 +68,10 @@ func (x *statement) pipeCommand(t *syntax.Transform, dir string) *exec.Cmd {
 		words[0] = added
 	}
 	command := exec.CommandContext(x.ctx, words[0], words[1:]...)
-	command.Dir = dir
+	command.Dir, command.Env = dir, os.Environ()
+	for key, value := range x.settings { // as in Hive, a.b becomes a_b
+		command.Env = append(command.Env, notInVariableName.ReplaceAllString(key, "_")+"="+value)
+	}
 	return command
 }
 

@@ -29,3 +29,26 @@ func TestLiteralsAreInsertedAsTheyAreCast(t *testing.T) {
 		}
 	}
 }
+
+// Long lists are planned in another way than short ones, and must give the same answers.
+func TestLongListsMeanWhatShortOnesDo(t *testing.T) {
+	run := open(t, t.TempDir(), 0)
+	mustRun(t, run, "CREATE TABLE t (a INT, s STRING, d DOUBLE); INSERT INTO t VALUES (1, 'x', 0), (2, 'y', '-0.0'), (NULL, 'x', 'NaN'), (1, NULL, NULL), (7, 'z', 1)")
+	for _, c := range []struct{ test, filler string }{
+		{"a IN (1, 7%s)", ", -%d"}, {"a NOT IN (1, NULL%s)", ", -%d"}, {"s IN ('x'%s)", ", '%d'"}, {"d IN (0, double('NaN')%s)", ", -%d"},
+		{"(a, s) IN ((1, 'x'), (2, 'z')%s)", ", (1, '%d')"}, {"(a, s) IN ((1, 'x'), (2, NULL)%s)", ", (-%d, 'w')"},
+		{"a = 1 OR s = 'y'%s", " OR a = -%d"}, {"a < 7 AND s = 'x'%s", " AND a <> -%d"},
+	} {
+		var filler strings.Builder
+		for i := 1; i <= 510; i++ {
+			fmt.Fprintf(&filler, c.filler, i)
+		}
+		query := "SELECT " + c.test + " FROM t"
+		if got, want := mustRun(t, run, fmt.Sprintf(query, &filler)), mustRun(t, run, fmt.Sprintf(query, fmt.Sprintf(c.filler, 1))); got != want {
+			t.Errorf("%s:\n got %q\nwant %q", c.test, got, want)
+		}
+	}
+	if got := mustRun(t, run, "SELECT sum(n) FROM (SELECT 1 n"+strings.Repeat(" UNION ALL SELECT 2", 2000)+") u"); got != "4001\n" {
+		t.Errorf("a long union gives %q", got)
+	}
+}

@@ -57,7 +57,7 @@ func (b *binder) exprs(list []syntax.Expr) []plan.Expr {
 }
 
 func (b *binder) star(s *syntax.Star) []field {
-	fields := slices.DeleteFunc(slices.Clone(b.scope.fields), func(f field) bool { return !f.visibleIn(s.Table) })
+	fields := slices.DeleteFunc(slices.Clone(b.scope.fields), func(f field) bool { return !f.visibleIn(s.Table) || f.virtualIn != nil })
 	if len(fields) == 0 && s.Table == "" {
 		syntax.Fail(s.Pos, "* needs a FROM clause")
 	} else if len(fields) == 0 {

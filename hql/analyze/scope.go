@@ -13,6 +13,8 @@ type field struct {
 	value       plan.Expr
 	// qualifiedOnly hides a column that USING has merged with another.
 	qualifiedOnly bool
+	// virtualIn is set for a column that * leaves out, and that this scan makes only once it is named.
+	virtualIn *plan.Scan
 }
 
 // scope is the names of one FROM clause or select list. What it lacks is sought in next.
@@ -23,10 +25,12 @@ type scope struct {
 	subquery *plan.Subquery
 }
 
-func (s *scope) values() []plan.Expr {
-	values := make([]plan.Expr, len(s.fields))
-	for i, f := range s.fields {
-		values[i] = f.value
+// values returns the columns that are not virtual.
+func (s *scope) values() (values []plan.Expr) {
+	for _, f := range s.fields {
+		if f.virtualIn == nil {
+			values = append(values, f.value)
+		}
 	}
 	return values
 }
@@ -47,6 +51,9 @@ func (s *scope) find(at syntax.Pos, table, name string) plan.Expr {
 				syntax.Fail(at, "column %s is ambiguous; say which table it is from", name)
 			}
 			found = f.value
+			if scan := f.virtualIn; scan != nil && !slices.Contains(scan.Columns, scan.FileName) {
+				scan.Columns = append(scan.Columns, scan.FileName)
+			}
 		}
 	}
 	if found != nil {

@@ -15,6 +15,10 @@ func (a *Analyzer) source(source syntax.Source, cx context) *relation {
 	switch s := source.(type) {
 	case *syntax.Table:
 		r := relationOf(a.table(s.TableName, cx), cmp.Or(s.Alias, s.Name), cx)
+		if scan, ok := r.node.(*plan.Scan); ok && scan.FileName != nil {
+			r.scope.fields = append(r.scope.fields, field{table: cmp.Or(s.Alias, s.Name), name: scan.FileName.Name, value: scan.FileName, virtualIn: scan})
+		}
+		r.filter(a.binder(r.scope, cx, "TABLESAMPLE").condition(s.Bucket))
 		r.node = r.sort(nil, s.Sample)
 		return r
 	case *syntax.Derived:
@@ -56,7 +60,7 @@ func (a *Analyzer) table(name syntax.TableName, cx context) *plan.Query {
 }
 
 func (a *Analyzer) scan(e *catalog.Entry) *plan.Query {
-	scan := &plan.Scan{Name: e.String()}
+	scan := &plan.Scan{Name: e.String(), FileName: &plan.Column{Name: "input__file__name", Of: schema.Of(schema.String)}}
 	q := &plan.Query{Node: scan}
 	for _, c := range e.Table.AllColumns() {
 		if e.Table.Layout.Format != schema.ORC || a.NoFetch { // only ORC's own reader shows members as they were declared

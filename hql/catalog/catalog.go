@@ -33,13 +33,16 @@ var ErrNotFound = errors.New("does not exist")
 
 // Catalog is a warehouse seen by names, which ignore case. An empty database name means the default one.
 type Catalog struct {
-	fsys   storage.FS
-	root   string
-	listed listing
+	fsys      storage.FS
+	root      string
+	listed    listing
+	additions map[string]*syntax.Alter // by their text
 }
 
 // Open returns the catalog of the warehouse at root, which need not exist yet. Give an absolute root, so that Location can compare paths.
-func Open(fsys storage.FS, root string) *Catalog { return &Catalog{fsys: fsys, root: root} }
+func Open(fsys storage.FS, root string) *Catalog {
+	return &Catalog{fsys: fsys, root: root, additions: map[string]*syntax.Alter{}}
+}
 
 // entryName returns a directory name that is not hidden, leaves no directory and looks like no database.
 func entryName(name string) string {
@@ -186,6 +189,24 @@ func (c *Catalog) Database(name string) (*syntax.CreateDatabase, error) {
 		}
 	}
 	return &syntax.CreateDatabase{Name: name, Properties: map[string]string{}}, nil
+}
+
+// DefaultLocation returns the location of a table that declares none, which is empty unless its database has one.
+func (c *Catalog) DefaultLocation(database, table string) (string, error) {
+	if database == "" || strings.EqualFold(database, DefaultDatabase) {
+		return "", nil
+	}
+	d, err := c.Database(database)
+	if errors.Is(err, ErrNotFound) || err == nil && d.Location == "" { // the temporary tables have no databases of their own
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	location := storage.Join(d.Location, entryName(strings.ToLower(table)))
+	if dir, err := c.TableDir(database, table); err != nil || dir == c.Path(location) {
+		return "", err
+	}
+	return location, nil
 }
 
 // DatabaseScript returns the text of a DatabaseFile.

@@ -53,13 +53,26 @@ func (c *Catalog) readScript(path string) ([]syntax.Statement, error) {
 	}
 	var statements []syntax.Statement
 	for _, chunk := range syntax.Split(string(text)) {
-		s, err := syntax.Parse(chunk.Text)
+		s, err := c.parse(chunk.Text)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d is damaged: %s", path, chunk.Line, err.Error())
 		}
 		statements = append(statements, s)
 	}
 	return statements, nil
+}
+
+// parse remembers the statements that add partitions. A table may have thousands, which a script reads again with each statement.
+func (c *Catalog) parse(text string) (syntax.Statement, error) {
+	if s := c.additions[text]; s != nil {
+		return s, nil
+	}
+	text = strings.Clone(text) // not to keep the whole file
+	s, err := syntax.Parse(text)
+	if alter, ok := s.(*syntax.Alter); ok {
+		c.additions[text] = alter
+	}
+	return s, err
 }
 
 // ReadEntry reads the TableFile in dir.

@@ -117,18 +117,31 @@ func (c *Catalog) Partitions(e *Entry) ([]Partition, error) {
 		}
 		partitions = append(partitions, p)
 	}
-	if e.Table.Location == "" {
-		found, err := c.Discover(e)
-		if err != nil {
-			return nil, err
-		}
-		partitions = append(partitions, found...)
+	slices.SortStableFunc(partitions, byName)
+	partitions = slices.CompactFunc(partitions, func(a, b Partition) bool { return a.Name == b.Name })
+	if e.Table.Location != "" {
+		return partitions, nil
 	}
-	slices.SortStableFunc(partitions, func(a, b Partition) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(partitions, func(a, b Partition) bool { return a.Name == b.Name }), nil
+	found, err := c.Discover(e)
+	if err != nil {
+		return nil, err
+	}
+	declared := partitions
+	for _, p := range found {
+		if i, ok := slices.BinarySearchFunc(declared, p, byName); !ok {
+			partitions = append(partitions, p)
+		} else if partitions[i].Location == "" {
+			partitions[i].Dir = p.Dir
+		}
+	}
+	slices.SortFunc(partitions, byName)
+	return partitions, nil
 }
 
-// Discover returns the partitions that the directories under a table's DataDir stand for.
+func byName(a, b Partition) int { return strings.Compare(a.Name, b.Name) }
+
+// Discover returns the partitions that the directories under a table's DataDir stand for, in name order.
+// Other programs may spell a directory with capitals or other escapes.
 func (c *Catalog) Discover(e *Entry) ([]Partition, error) {
 	level := []Partition{{Dir: e.DataDir}}
 	for _, key := range e.Table.PartitionKeys {
@@ -146,6 +159,13 @@ func (c *Catalog) Discover(e *Entry) ([]Partition, error) {
 			}
 		}
 		level = deeper
+	}
+	slices.SortStableFunc(level, byName)
+	for i := 1; i < len(level); i++ {
+		if a, b := level[i-1], level[i]; a.Name == b.Name {
+			return nil, fmt.Errorf("the directories %s and %s of %s are the same partition; move their files into one",
+				storage.Rel(e.DataDir, a.Dir), storage.Rel(e.DataDir, b.Dir), e)
+		}
 	}
 	return level, nil
 }

@@ -53,6 +53,8 @@ func Open(o Options) (*Engine, error) {
 		// A file can be replaced under its name within the resolution of its time stamp.
 		"enable_external_file_cache": "false",
 		"max_expression_depth":       "100000",
+		// It makes a join of each DISTINCT aggregate, which is no faster and takes minutes to plan for hundreds.
+		"disabled_optimizers": "distinct_aggregate_rewrite",
 	}
 	if o.MemoryLimit > 0 {
 		settings["memory_limit"] = strconv.FormatInt(o.MemoryLimit, 10) + "B"

@@ -142,17 +142,12 @@ func hqlScalar(info, input, output C.ref) {
 	})
 }
 
-// group is what an aggregate's state refers to. The state is 0 until a row arrives.
-type group struct {
-	plan.Accumulator
-	function *function
-}
-
+// groupOf returns the group whose number a state holds. That is 0 until a row arrives.
 func groupOf(state *C.uintptr_t, f *function) group {
 	if *state == 0 {
-		*state = C.uintptr_t(cgo.NewHandle(group{f.Accumulate(), f}))
+		*state = C.uintptr_t(groups.add(group{f.Accumulate(), f}))
 	}
-	return cgo.Handle(*state).Value().(group)
+	return *groups.at(uint64(*state))
 }
 
 func guardAggregate(info C.ref, body func(e *Engine) error) {
@@ -213,7 +208,7 @@ func hqlFinalize(info C.ref, states **C.uintptr_t, output C.ref, count, offset C
 func hqlDestroy(states **C.uintptr_t, count C.idx_t) {
 	for _, state := range unsafe.Slice(states, count) {
 		if *state != 0 {
-			cgo.Handle(*state).Delete()
+			groups.remove(uint64(*state))
 			*state = 0
 		}
 	}

@@ -150,17 +150,43 @@ func (l *lowerer) node(n plan.Node) {
 	case *plan.Reuse:
 		l.reuse(n)
 	case *plan.SetOperation:
-		for i, branch := range n.Branches {
-			if i > 0 {
-				if l.write(" ", n.Operator); n.All {
-					l.write(" ALL")
-				}
-			}
-			l.write(" (")
-			l.query(branch, n.Columns)
-			l.write(")")
+		if rows := constantRows(n); rows != nil {
+			l.node(plan.NewValues(n.Columns, rows))
+		} else {
+			l.setOperation(n, n.Branches)
 		}
 	}
+}
+
+// constantRows returns the rows of a UNION ALL in which each branch is a row of constants, or nil.
+func constantRows(s *plan.SetOperation) (rows [][]plan.Expr) {
+	for _, branch := range s.Branches {
+		if _, single := branch.Node.(*plan.OneRow); !single || s.Operator != "union" || !s.All || !plan.AllConstant(branch.Outputs) {
+			return nil
+		}
+		rows = append(rows, branch.Outputs)
+	}
+	return rows
+}
+
+// setOperation writes a long union as a balanced tree, because the engine recurses along a chain.
+func (l *lowerer) setOperation(s *plan.SetOperation, branches []*plan.Query) {
+	if len(branches) == 1 {
+		l.query(branches[0], s.Columns)
+		return
+	}
+	cut := len(branches) - 1
+	if s.Operator == "union" {
+		cut = len(branches) / 2
+	}
+	l.write("(")
+	l.setOperation(s, branches[:cut])
+	if l.write(") ", s.Operator); s.All {
+		l.write(" ALL")
+	}
+	l.write(" (")
+	l.setOperation(s, branches[cut:])
+	l.write(")")
 }
 
 func (l *lowerer) reuse(r *plan.Reuse) {

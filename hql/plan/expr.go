@@ -154,6 +154,14 @@ func Exprs(columns []*Column) []Expr {
 	return exprs
 }
 
+// AllConstant reports whether every expression is a *Const.
+func AllConstant(exprs []Expr) bool {
+	return !slices.ContainsFunc(exprs, func(e Expr) bool {
+		_, constant := e.(*Const)
+		return !constant
+	})
+}
+
 // Any reports whether test holds for e or anything inside it.
 func Any(e Expr, test func(Expr) bool) bool {
 	return test(e) || slices.ContainsFunc(Operands(e), func(operand Expr) bool { return Any(operand, test) })

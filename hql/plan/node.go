@@ -54,8 +54,10 @@ type (
 	Scan struct {
 		Name    string
 		Columns []*Column
-		Source  Source
-		Parquet *ParquetFiles
+		// FileName is the URL of a table row's file. It is the last of Columns if the query uses it, and otherwise not among them.
+		FileName *Column
+		Source   Source
+		Parquet  *ParquetFiles
 	}
 
 	// Values is rows of expressions.

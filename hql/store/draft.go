@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/sqimport/sqimport/hql/catalog"
 	"github.com/sqimport/sqimport/internal/storage"
@@ -16,7 +18,8 @@ type Draft struct {
 	change  *Change
 	before  string
 	dropped bool
-	places  map[string]int // in Declared, by a partition's name
+	places  map[string]int    // in Declared, by a partition's name
+	found   map[string]string // the partitions' directories by their names, once listed
 	// manifest is the one that an import left with the data, and wrote says whether that data is changing.
 	manifest *warehouse.Manifest
 	wrote    bool
@@ -85,7 +88,9 @@ func (d *Draft) finish() error {
 }
 
 // OwnsData reports whether dropping the table or a partition deletes its files.
-func (d *Draft) OwnsData() bool { return !d.Table.External && d.View == nil }
+func (d *Draft) OwnsData() bool {
+	return d.View == nil && (!d.Table.External || strings.EqualFold(d.Table.Properties["external.table.purge"], "true"))
+}
 
 // Drop removes the entry, and the data if it is the table's own.
 func (d *Draft) Drop() error {
@@ -123,10 +128,36 @@ func (d *Draft) Rename(database, name string) error {
 	if files, _ := d.Catalog.Files(dir); len(files) > 0 {
 		return fmt.Errorf("%s already holds files", dir)
 	}
+	if err := d.followName(database, name); err != nil {
+		return err
+	}
 	from := d.Dir
 	if d.Dir = dir; d.DataDir == from {
 		d.DataDir = dir
 	}
 	d.SetName(database, name)
 	return d.change.move(from, dir)
+}
+
+// followName moves a managed table's data, if that lies where its database's LOCATION and its old name put it.
+func (d *Draft) followName(database, name string) error {
+	usual, err := d.Catalog.DefaultLocation(d.Table.Database, d.Table.Name)
+	if err != nil || usual == "" || usual != d.Table.Location || d.Table.External {
+		return err
+	}
+	location, err := d.Catalog.DefaultLocation(database, name)
+	if err != nil || location == "" {
+		return cmp.Or(err, fmt.Errorf("%s cannot leave a database with a LOCATION for one without; copy it with CREATE TABLE ... AS", d))
+	}
+	from, to := d.DataDir, d.Catalog.Path(location)
+	if files, _ := d.Catalog.Files(to); len(files) > 0 {
+		return fmt.Errorf("%s already holds files", to)
+	}
+	for i, p := range d.Declared {
+		if dir := d.Catalog.Path(p.Location); p.Location != "" && storage.Contains(from, dir) {
+			d.Declared[i].Location = d.Catalog.Location(storage.Join(to, storage.Rel(from, dir)))
+		}
+	}
+	d.Table.Location, d.DataDir = location, to
+	return d.change.move(from, to)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -61,12 +62,33 @@ func (d *Draft) AddPartition(values []string, location string) (string, error) {
 	if location != "" {
 		return d.Catalog.Path(location), nil
 	}
-	dir := storage.Join(d.DataDir, catalog.PartitionName(d.Table.PartitionKeys, values))
 	if d.Table.Location != "" || d.View != nil {
-		return dir, nil
+		return storage.Join(d.DataDir, d.nameOf(values)), nil
 	}
-	_, err := d.change.open(dir, added)
+	dir, err := d.directoryOf(d.nameOf(values))
+	if err == nil {
+		_, err = d.change.open(dir, added)
+	}
 	return dir, err
+}
+
+// directoryOf returns the directory that a partition has beside the declaration, however that is spelled, or else the usual one.
+func (d *Draft) directoryOf(name string) (string, error) {
+	usual := storage.Join(d.DataDir, name)
+	if d.found == nil {
+		if exists, err := storage.Exists(d.change.store.FS, usual); exists || err != nil {
+			return usual, err
+		}
+		partitions, err := d.Catalog.Discover(d.Entry)
+		if err != nil {
+			return "", err
+		}
+		d.found = map[string]string{}
+		for _, p := range partitions {
+			d.found[p.Name] = p.Dir
+		}
+	}
+	return cmp.Or(d.found[name], usual), nil
 }
 
 // DropPartition removes a partition, and its files if they are the table's own.

@@ -141,11 +141,16 @@ func (s *Snapshot) Attach(scan *plan.Scan, e *catalog.Entry, partitions []catalo
 			return err
 		}
 		for _, f := range files {
-			if f.Size > 0 {
-				all = append(all, f)
-				source.add(f, serDes[p.Own], keys[i])
-				parquet.Paths, parquet.Keys = append(parquet.Paths, f.Path), append(parquet.Keys, keys[i])
+			if f.Size == 0 {
+				continue
 			}
+			constants := keys[i]
+			if scan.Columns[len(scan.Columns)-1] == scan.FileName {
+				constants = append(slices.Clip(constants), plan.Text(strings.ToValidUTF8(storage.URL(s.Explain(f.Path)), "\ufffd")))
+			}
+			all = append(all, f)
+			source.add(f, serDes[p.Own], constants)
+			parquet.Paths, parquet.Keys = append(parquet.Paths, f.Path), append(parquet.Keys, constants)
 		}
 	}
 	if len(serDes) == 1 && serDes[nil] != nil && sought == nil && s.engineReads(e.Table, all, source.bytes) {

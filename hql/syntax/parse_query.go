@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/sqimport/sqimport/schema"
+import (
+	"strconv"
+
+	"github.com/sqimport/sqimport/schema"
+)
 
 func (p *parser) query() *Query { return p.queryAfter(p.with()) }
 
@@ -22,14 +26,19 @@ func (p *parser) queryAfter(with []CTE) *Query { return p.queryFrom(with, p.term
 func (p *parser) queryFrom(with []CTE, first Body) *Query {
 	defer p.restore(p.depth)
 	q := &Query{Pos: first.Position(), With: with, Body: first}
-	for t := p.peek(); p.accept("union", "intersect", "except", "minus"); t = p.peek() {
-		p.descend()
+	for t, branches := p.peek(), 1; p.accept("union", "intersect", "except", "minus"); t = p.peek() {
+		if branches++; branches > MaxBranches {
+			Fail(t.pos, "the query has more than %d branches; give literal rows as VALUES", MaxBranches)
+		}
 		op := &SetOperation{Pos: t.pos, Operator: t.text, Left: q.Body}
 		if t.is("minus") {
 			op.Operator = "except"
 		}
 		if op.All = p.accept("all"); !op.All {
 			p.accept("distinct")
+		}
+		if left, ok := op.Left.(*SetOperation); !ok || !op.All || !left.All || op.Operator != "union" || left.Operator != "union" {
+			p.descend()
 		}
 		op.Right = p.term()
 		q.Body = op
@@ -355,13 +364,33 @@ func (p *parser) namedTable() *Table {
 		}
 		p.properties()
 	}
-	if p.accept("tablesample (") {
+	if p.accept("tablesample ( bucket") {
+		t.Bucket = p.randomBucket()
+	} else if p.accept("tablesample (") {
 		if !p.ahead(1).is("rows") {
-			p.unsupported("TABLESAMPLE by bucket, percentage or size")
+			p.unsupported("TABLESAMPLE by percentage or size")
 		}
 		t.Sample = &Limit{Count: p.integer()}
 		p.expect("rows )")
 	}
 	t.Alias = p.alias()
 	return t
+}
+
+// randomBucket reads x OUT OF y ON rand(). A bucket of columns would depend on the hash function that the table was made with.
+func (p *parser) randomBucket() Expr {
+	at, bucket := p.pos(), p.integer()
+	p.expect("out of")
+	buckets := p.integer()
+	if bucket < 1 || bucket > buckets {
+		Fail(at, "the bucket must be from 1 to %d", buckets)
+	}
+	if !p.sees("on rand (") {
+		Fail(p.pos(), "TABLESAMPLE takes a bucket only ON rand(); to sample by a column, filter on pmod(hash(column), n)")
+	}
+	p.next()
+	random := p.function()
+	p.expect(")")
+	number := func(n int64) Expr { return &Literal{Pos: at, Kind: Number, Text: strconv.FormatInt(n, 10)} }
+	return call(at, "=", call(at, "floor", call(at, "*", random, number(buckets))), number(bucket-1))
 }

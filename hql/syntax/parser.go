@@ -10,8 +10,11 @@ import (
 	"strings"
 )
 
-// MaxDepth is how deeply expressions, queries and types may nest. Each link of a chain such as a+b+c counts, but those of AND and OR do not.
+// MaxDepth is how deeply expressions, queries and types may nest. Each link of a chain such as a+b+c counts, but those of AND, OR and UNION ALL do not.
 const MaxDepth = 1000
+
+// MaxBranches bounds a chain of set operations.
+const MaxBranches = 9000
 
 // Parse reads one statement, without its semicolon. A failure is an *Error.
 func Parse(text string) (s Statement, err error) {

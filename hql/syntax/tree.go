@@ -189,6 +189,7 @@ type Table struct {
 	TableName
 	Alias  string
 	Sample *Limit // TABLESAMPLE (n ROWS)
+	Bucket Expr   // the condition that TABLESAMPLE (BUCKET ...) stands for
 }
 
 // Derived is a subquery in FROM.

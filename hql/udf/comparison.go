@@ -44,8 +44,21 @@ func placeholders(first, last int, separator string) string {
 	return strings.Join(items, separator)
 }
 
+// connective binds AND or OR. The engine takes cubic time to plan a long chain, so that is cut into pieces, which casts keep apart.
 func connective(separator string) func(*Call) plan.Expr {
-	return func(c *Call) plan.Expr { return c.sql(placeholders(1, len(c.Args), separator)) }
+	const long, pieces = 200, 16
+	var chain func(first, last, most int) string
+	chain = func(first, last, most int) string {
+		if last-first < most {
+			return placeholders(first, last, separator)
+		}
+		var parts []string
+		for size := (last-first)/pieces + 1; first <= last; first += size {
+			parts = append(parts, "CAST(CAST("+chain(first, min(last, first+size-1), pieces)+" AS TINYINT) AS BOOLEAN)")
+		}
+		return strings.Join(parts, separator)
+	}
+	return func(c *Call) plan.Expr { return c.sql(chain(1, len(c.Args), long)) }
 }
 
 // comparison binds an operator that is true for some of the orders less, equal and greater.
@@ -64,33 +77,6 @@ func comparison(template string, less, equal, greater bool) func(*Call) plan.Exp
 func between(c *Call) plan.Expr {
 	c.Args = Comparable(c.Pos, c.Name, c.Args...)
 	return c.sql("$1 BETWEEN $2 AND $3")
-}
-
-// in compares the operand with each item in the type that = would use. Structs compare member by member, so that a NULL member is unknown.
-func in(c *Call) plan.Expr {
-	var tests []plan.Expr
-	lists := map[string]*plan.Call{}
-	for _, item := range c.Args[1:] {
-		pair := Comparable(c.Pos, c.Name, c.Args[0], item)
-		t := pair[0].Type()
-		switch list := lists[t.String()]; {
-		case t.Kind == schema.Struct:
-			var members []plan.Expr
-			for _, m := range t.Fields {
-				members = append(members, Apply(c.Pos, "=", Member(c.Pos, pair[0], m.Name), Member(c.Pos, pair[1], m.Name)))
-			}
-			tests = append(tests, Apply(c.Pos, "and", members...))
-		case list == nil:
-			lists[t.String()] = &plan.Call{Name: c.Name, Args: pair, Result: booleanType}
-			tests = append(tests, lists[t.String()])
-		default:
-			list.Args = append(list.Args, pair[1])
-		}
-	}
-	for _, list := range lists {
-		list.SQL = "$1 IN (" + placeholders(2, len(list.Args), ", ") + ")"
-	}
-	return Apply(c.Pos, "or", tests...)
 }
 
 func extreme(sign int) func(*Call) plan.Expr {

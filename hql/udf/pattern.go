@@ -129,8 +129,12 @@ func split(c *Call) plan.Expr {
 		}
 	}
 	return withCompiled(compileJava, func(r *Row, re *javaRegexp) {
-		for _, part := range r.split(re, r.str(0), -1) {
-			appendString(&r.out.Children[0], part)
+		if parts := &r.out.Children[0]; re.class != nil {
+			re.class.split(r.str(0), func(part string) { appendString(parts, part) })
+		} else {
+			for _, part := range r.split(re, r.str(0), -1) {
+				appendString(parts, part)
+			}
 		}
 		r.out.EndEntry()
 	})(c)

@@ -22,8 +22,9 @@ type javaRegexp struct {
 	source                          string
 	linear                          *regexp.Regexp // nil if RE2 cannot express the pattern
 	backtracking                    *regexp2.Regexp
-	literal                         string   // the one text that the pattern matches, if it is plain
-	names                           []string // of the groups, from group 1
+	literal                         string     // the one text that the pattern matches, if it is plain
+	class                           *runeClass // set if that is all of the pattern
+	names                           []string   // of the groups, from group 1
 	hasEnd, hasBoundary, canBeEmpty bool
 }
 
@@ -45,6 +46,7 @@ func compileJava(pattern string) (*javaRegexp, error) {
 		if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 && !re.hasEnd {
 			re.literal = string(tree.Rune)
 		}
+		re.class = classOf(tree)
 	}
 	return re, nil
 }
