@@ -86,3 +86,23 @@ func (s *sink) explain(c *chunk, i int, err error) error {
 	}
 	return fmt.Errorf("column %s: %s %s", names(columns), strings.Join(values, ", "), reason)
 }
+
+var (
+	missingWord = regexp.MustCompile(`(?i)^(#?n/?a|nan|none|nil|-+|\?)$`)
+	withUnit    = regexp.MustCompile(`\d.*[\p{Sc}%]|\p{Sc}.*\d`)
+	dayNumber   = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
+)
+
+// withAdvice adds the way out to the refusal of a value that people often put in a column of numbers or dates.
+func withAdvice(c *column, text []byte, err error) error {
+	switch {
+	case !c.IsNumber() && !c.IsDate():
+	case missingWord.Match(text):
+		return fmt.Errorf("%w; if it stands for NULL, give --null-non-string '%s'", err, text)
+	case c.IsNumber() && withUnit.Match(text):
+		return fmt.Errorf("%w; the column would lose the sign of its currency or unit, so remove that", err)
+	case c.IsDate() && dayNumber.Match(text):
+		return fmt.Errorf("%w; if it is a spreadsheet's count of days, format the cells as dates and save again", err)
+	}
+	return err
+}

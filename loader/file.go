@@ -165,7 +165,7 @@ func (f *csvFile) convert(b *builder, r *delimited.Record, spellings *spellings)
 			}
 		}
 		if err != nil {
-			return valueFault(c, field.Text, err)
+			return valueFault(c, field.Text, withAdvice(c, field.Text, err))
 		}
 	}
 	return nil
