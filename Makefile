@@ -2,7 +2,7 @@ WITHDB = go run ./internal/testdb/withdb
 COMMIT = $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build dist build-portable demo test test-mariadb test-all test-spark test-stores lint bench
+.PHONY: build dist build-portable demo test test-mariadb test-all test-spark test-stores test-install lint bench
 
 build:
 	go build $(BUILDFLAGS) -ldflags '$(LDFLAGS) -X main.commit=$(COMMIT)' -o bin/sqimport ./cmd/sqimport
@@ -36,6 +36,9 @@ test-spark:
 
 test-stores:
 	$(WITHDB) go test -tags stores -count 1 -timeout 20m -run Store $(TESTFLAGS) ./cmd/sqimport ./internal/storage/remote
+
+test-install: dist
+	scripts/test-install.sh dist/sqimport-$(COMMIT)-*.tar.gz
 
 lint:
 	go vet -tags slow,spark,stores ./...
