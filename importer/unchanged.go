@@ -69,7 +69,7 @@ func (s *suspicion) maybeSwapped(ctx context.Context, old *mysqldb.Table) (bool,
 	}
 	now := s.now[old.Name]
 	for _, other := range s.now {
-		twin := s.renamed && other.Created == old.Created
+		twin := s.renamed && old.Contemporary(other)
 		if other == now || !twin && (!exchangeable || other.Partitions != nil) || !other.SameColumns(old) {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -95,10 +96,20 @@ const padded = "CREATE TABLE t (id INT PRIMARY KEY, v INT, pad TEXT) SELECT n AS
 // slowImport reads about a megabyte a second, in splits of a tenth of that.
 const slowImport = "import % --table t --target-dir @out --delete-target-dir -m 2 --split-limit 100 --rate-limit 1MB"
 
+// startAndFreeze starts slowImport, and stops its process once two splits are finished.
+func (s *site) startAndFreeze() (*exec.Cmd, fmt.Stringer) {
+	cmd, stderr := s.start(slowImport)
+	eventually(s.t, "two splits are finished", func() bool {
+		journal, _ := os.ReadFile(s.path(".sqimport-out/journal"))
+		return strings.Count(string(journal), `"result"`) >= 2
+	})
+	_ = cmd.Process.Signal(syscall.SIGSTOP)
+	return cmd, stderr
+}
+
 func TestResumeAfterAKill(t *testing.T) {
 	s := newSite(t, padded+numbers("3000")+"; ANALYZE TABLE t")
-	cmd, _ := s.start(slowImport)
-	eventually(t, "a split is finished", func() bool { return s.list(".sqimport-out/journal") != nil })
+	cmd, _ := s.startAndFreeze()
 	s.fails("another sqimport is writing", slowImport)
 	_ = cmd.Process.Kill()
 	if _ = cmd.Wait(); s.list("out") != nil {
@@ -132,9 +143,9 @@ func TestServerRestartPublishesNothing(t *testing.T) {
 	server := testdb.Private(t)
 	s := newSiteOn(t, server, padded+numbers("3000")+"; ANALYZE TABLE t; FLUSH LOGS")
 	s.write("out/part-m-00000", "old\n")
-	cmd, stderr := s.start(slowImport)
-	eventually(t, "a split is finished", func() bool { return s.list(".sqimport-out/journal") != nil })
+	cmd, stderr := s.startAndFreeze()
 	server.Restart(t)
+	_ = cmd.Process.Signal(syscall.SIGCONT)
 	if cmd.Wait() == nil {
 		t.Fatal("the import succeeded")
 	}

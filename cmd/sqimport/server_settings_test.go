@@ -52,7 +52,7 @@ func TestServerSettingsChangeNoRow(t *testing.T) {
 
 	// The reader stalls for longer than the server would wait to send.
 	cmd, stderr := s.start("import % --table big --target-dir @big --as-parquetfile -m 1 --rate-limit 24MB")
-	eventually(t, "the reading begins", func() bool { return s.list(".sqimport-big/new/part-*") != nil })
+	eventually(t, "the reading begins", func() bool { return s.list(".sqimport-big/new/part-*") != nil || s.list("big") != nil })
 	time.Sleep(100 * time.Millisecond)
 	_ = cmd.Process.Signal(syscall.SIGSTOP)
 	time.Sleep(2500 * time.Millisecond)

@@ -24,6 +24,9 @@ type Table struct {
 	Columns []TableColumn
 	// Indexes has the B-tree indexes that a query can use: the primary key, then the unique ones, then the rest.
 	Indexes []Index
+
+	// On MariaDB and before MySQL 8, Created is the time of a file, which a rename sets to the present.
+	fileTime, justCreated bool
 }
 
 // TableColumn is a column as information_schema describes it.
@@ -92,14 +95,20 @@ func (c *Conn) SwapCounts(ctx context.Context) SwapCounts {
 	return SwapCounts{Renames: status["com_rename_table"], Alters: status["com_alter_table"]}
 }
 
-// Contemporaries returns those of all tables that could have t's creation time if they took its name.
+// Contemporary reports whether other could show t's creation time if it took t's name.
+func (t *Table) Contemporary(other *Table) bool {
+	if t.fileTime {
+		return t.justCreated
+	}
+	return other.Created == t.Created
+}
+
+// Contemporaries returns those of all the tables in t's database for which Contemporary is true.
 func (c *Conn) Contemporaries(ctx context.Context, t *Table, all []string) ([]string, error) {
-	if !c.dictionary { // the time is that of a file, which a rename sets to the present
-		recent, err := c.Row(ctx, "SELECT UNIX_TIMESTAMP() <= "+QuoteString(t.Created))
-		if err != nil || recent[0] != "1" {
-			return nil, err
-		}
+	if t.fileTime && t.justCreated {
 		return all, nil
+	} else if t.fileTime {
+		return nil, nil
 	}
 	return c.Names(ctx, "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = "+QuoteString(t.Database)+
 		" AND UNIX_TIMESTAMP(CREATE_TIME) = "+QuoteString(t.Created))
@@ -182,7 +191,8 @@ func (c *Conn) tables(ctx context.Context, database string, names []string, whol
 		estimates = "TABLE_ROWS, DATA_LENGTH, UNIX_TIMESTAMP(UPDATE_TIME)"
 	}
 	queries := []string{
-		query("TABLE_TYPE, ENGINE, TABLE_COMMENT, "+estimates+", UNIX_TIMESTAMP(CREATE_TIME), CREATE_OPTIONS", "TABLES", ""),
+		query("TABLE_TYPE, ENGINE, TABLE_COMMENT, "+estimates+", UNIX_TIMESTAMP(CREATE_TIME), CREATE_OPTIONS, "+
+			"UNIX_TIMESTAMP(CREATE_TIME) > UNIX_TIMESTAMP(NOW(3)) - 1.1", "TABLES", ""),
 		query("COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COLLATION_NAME, COLUMN_COMMENT, EXTRA", "COLUMNS", " ORDER BY ORDINAL_POSITION"),
 	}
 	if whole {
@@ -201,6 +211,7 @@ func (c *Conn) tables(ctx context.Context, database string, names []string, whol
 		}
 		t.Rows, _ = strconv.ParseInt(row[3], 10, 64) // NULL for a view
 		t.Bytes, _ = strconv.ParseInt(row[4], 10, 64)
+		t.fileTime, t.justCreated = !c.dictionary, row[8] == "1"
 		partitioned = partitioned || strings.Contains(row[7], "partitioned")
 	})
 	each(results[1], func(t *Table, row []string) {
