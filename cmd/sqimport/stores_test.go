@@ -85,7 +85,7 @@ func (l lake) query(script, want string) {
 
 // files tries what clients and servers spell differently: odd names, and empty files and ranges.
 func (l lake) files() {
-	names := []string{"k=a%2Fb", "k=a+b c", "k=é😀", "k=#?&=;'\"<>", "k=[x]{y}*~^`|", "k=a.", "k=__0x25__"}
+	names := []string{"k=a%2Fb", "k=a+b c", "k=é😀", "k=#?&=;'\"<>", "k=[x]{y}*~^`|", "k=__0x25__"}
 	for _, name := range names {
 		from := l.put("from/"+name+"/f", name)
 		to := storage.Join(l.root, "to", name)

@@ -92,9 +92,19 @@ func validation(to *blockblob.Client, data []byte) blob.TransferValidationType {
 	return blob.TransferValidationTypeMD5(sum[:])
 }
 
+// target returns the client of a blob that is to be written, unless Azure would give it another name.
+func (a azureObjects) target(key string) (*blockblob.Client, error) {
+	if strings.Contains(key+"/", "./") || strings.Contains(key, `\`) {
+		return nil, errors.New("no name on Azure can end in a dot or hold a backslash; change the name or the partition's value")
+	}
+	return a.NewBlockBlobClient(key), nil
+}
+
 func (a azureObjects) put(ctx context.Context, key string, data []byte) error {
-	to := a.NewBlockBlobClient(key)
-	_, err := to.Upload(ctx, streaming.NopCloser(bytes.NewReader(data)), &blockblob.UploadOptions{TransactionalValidation: validation(to, data)})
+	to, err := a.target(key)
+	if err == nil {
+		_, err = to.Upload(ctx, streaming.NopCloser(bytes.NewReader(data)), &blockblob.UploadOptions{TransactionalValidation: validation(to, data)})
+	}
 	return err
 }
 
@@ -106,7 +116,11 @@ type blocks struct {
 }
 
 func (a azureObjects) begin(_ context.Context, key string) (chunked, error) {
-	return &blocks{Client: a.NewBlockBlobClient(key), upload: rand.Text()}, nil
+	to, err := a.target(key)
+	if err != nil {
+		return nil, err
+	}
+	return &blocks{Client: to, upload: rand.Text()}, nil
 }
 
 func (b *blocks) send(ctx context.Context, data []byte, last bool) error {
@@ -122,7 +136,10 @@ func (b *blocks) send(ctx context.Context, data []byte, last bool) error {
 func (*blocks) abort(context.Context) error { return nil }
 
 func (a azureObjects) copy(ctx context.Context, from, to string, _ int64) error {
-	target := a.NewBlobClient(to)
+	target, err := a.target(to)
+	if err != nil {
+		return err
+	}
 	started, err := target.StartCopyFromURL(ctx, a.NewBlobClient(from).URL(), nil)
 	state, why := value(started.CopyStatus), ""
 	if bloberror.HasCode(err, bloberror.PendingCopyOperation) { // by an attempt whose reply was lost, or a writer that died

@@ -109,6 +109,22 @@ func (b *bucket) request(size int64, missing error, do func(context.Context) err
 	})
 }
 
+// optional returns nil for an empty string.
+func optional(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+// value returns what an optional field of a reply holds.
+func value[T any](field *T) (v T) {
+	if field != nil {
+		v = *field
+	}
+	return v
+}
+
 // byteRange returns the Range header for get, which is empty for a whole object, as an empty one has no range.
 func byteRange(offset, length int64) string {
 	switch {

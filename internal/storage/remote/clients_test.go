@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -50,14 +51,17 @@ func serve(t *testing.T, handle func(w http.ResponseWriter, r *http.Request, bod
 
 func TestAnInterruptEndsTheWaitForAStore(t *testing.T) {
 	var interrupts sync.Map // by the name of a file
-	address := serve(t, func(w http.ResponseWriter, r *http.Request, _ []byte) {
+	serve(t, func(w http.ResponseWriter, r *http.Request, _ []byte) {
 		if interrupt, ok := interrupts.Load(filepath.Base(r.URL.Path)); ok {
 			interrupt.(context.CancelFunc)()
 		}
 		w.WriteHeader(http.StatusServiceUnavailable)
 	})
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer func() { check(t, silent.Close()) }()
 	var tries sync.WaitGroup
-	for _, path := range []string{roots["s3"] + "/s3", roots["azure"] + "/azure", roots["gcs"] + "/gcs", "hdfs" + address[len("http"):] + "/hdfs"} {
+	for _, path := range []string{roots["s3"] + "/s3", roots["azure"] + "/azure", roots["gcs"] + "/gcs", "hdfs://" + silent.Addr().String() + "/hdfs"} {
 		tries.Go(func() {
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
@@ -143,6 +147,16 @@ func TestAzureKeepsASignatureOutOfErrors(t *testing.T) {
 	_, err = http.Get(strings.Replace(b.(*bucket).objects.(azureObjects).URL(), "http:", "https:", 1)) //nolint:bodyclose // it cannot succeed
 	if said := (storeError{cause: err}).Error(); !strings.Contains(err.Error(), "SECRET") || strings.Contains(said, "SECRET") {
 		t.Errorf("%v became %s", err, said)
+	}
+}
+
+func TestAzureRefusesANameThatItWouldChange(t *testing.T) {
+	serve(t, func(w http.ResponseWriter, _ *http.Request, _ []byte) { w.WriteHeader(http.StatusCreated) })
+	f := New(&Settings{})
+	for name, refused := range map[string]bool{"k=Inc./f": true, "f.": true, `a\b`: true, ".k=a.b/f": false} {
+		if err := storage.WriteFile(f, roots["azure"]+"/"+name, nil); (err != nil) != refused {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 

@@ -105,14 +105,6 @@ func (s *s3Objects) encrypt(algorithm, key string) error {
 	return nil
 }
 
-// optional returns nil for an empty string.
-func optional(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
-}
-
 func (s *s3Objects) status(err error) int {
 	if failed, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
 		return failed.HTTPStatusCode()
@@ -146,14 +138,6 @@ func (s *s3Objects) get(ctx context.Context, key string, offset, length int64) (
 		return nil, entry{}, err
 	}
 	return o.Body, entry{size: wholeSize(value(o.ContentRange), value(o.ContentLength)), modified: value(o.LastModified)}, nil
-}
-
-// value returns what an optional field of a reply holds.
-func value[T any](field *T) (v T) {
-	if field != nil {
-		v = *field
-	}
-	return v
 }
 
 func (s *s3Objects) head(ctx context.Context, key string) (entry, error) {

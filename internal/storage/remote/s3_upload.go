@@ -3,8 +3,6 @@ package remote
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
-	"encoding/binary"
 	"hash/crc32"
 	"net/http"
 
@@ -26,11 +24,6 @@ var (
 	})
 	unsignedBody = s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware)
 )
-
-// crcText spells a checksum as S3 and GCS take it.
-func crcText(sum uint32) string {
-	return base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, sum))
-}
 
 // crcFor returns a body's CRC-32 if it is wanted, and the option that sends the body.
 func crcFor(data []byte, wanted bool) (*string, func(*s3.Options)) {

@@ -3,6 +3,8 @@ package remote
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"sync"
@@ -31,6 +33,11 @@ func release(chunk []byte) {
 	if cap(chunk) == minChunk {
 		spareChunks.Put((*[minChunk]byte)(chunk[:minChunk]))
 	}
+}
+
+// crcText spells a checksum as S3 and GCS take it.
+func crcText(sum uint32) string {
+	return base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, sum))
 }
 
 // upload writes an object, filling a chunk while the one before is sent. The makers' own uploaders
