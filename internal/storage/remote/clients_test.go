@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -168,6 +169,14 @@ func TestAccountOf(t *testing.T) {
 	} {
 		if got := accountOf(connection); got != want {
 			t.Errorf("%s is for %q", connection, got)
+		}
+	}
+}
+
+func TestAllowedBy(t *testing.T) {
+	for umask, want := range map[string]fs.FileMode{"022": 0o755, "77": 0o700, "u=rwx,g=rx,o=": 0o750, "ug=rwx": 0o770, "u+q": 0, "u=r?x": 0} {
+		if got, err := allowedBy(umask); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%s allows %o, %v", umask, got, err)
 		}
 	}
 }

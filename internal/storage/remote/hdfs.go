@@ -1,14 +1,17 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -20,6 +23,7 @@ import (
 type cluster struct {
 	*hdfs.Client
 	patience *patience
+	allowed  fs.FileMode // what the umask leaves
 }
 
 // openHDFS opens a name node, or a name service of Hadoop's configuration, whose name nodes the client tries in turn.
@@ -41,12 +45,36 @@ func openHDFS(authority string, all map[string]string, p *patience) (backend, er
 	if options.Addresses == nil {
 		options.Addresses = []string{authority}
 	}
-	c := cluster{patience: p}
-	err := p.request(0, func(context.Context) (err error) {
+	allowed, err := allowedBy(cmp.Or(all["fs.permissions.umask-mode"], "022"))
+	if err != nil {
+		return nil, err
+	}
+	c := cluster{patience: p, allowed: allowed}
+	err = p.request(0, func(context.Context) (err error) {
 		c.Client, err = hdfs.NewClient(options)
 		return err
 	})
 	return c, err
+}
+
+// allowedBy returns the permissions that a umask leaves. It is octal, or lists them, as in u=rwx,g=rx,o=.
+func allowedBy(umask string) (allowed fs.FileMode, err error) {
+	if mask, err := strconv.ParseUint(umask, 8, 9); err == nil {
+		return fs.ModePerm &^ fs.FileMode(mask), nil
+	}
+	classes := map[rune]fs.FileMode{'u': 0o100, 'g': 0o010, 'o': 0o001, 'a': 0o111}
+	for clause := range strings.SplitSeq(umask, ",") {
+		who, what, ok := strings.Cut(strings.TrimSpace(clause), "=")
+		if !ok || who == "" || strings.Trim(who, "ugoa")+strings.Trim(what, "rwx") != "" {
+			return 0, fmt.Errorf("the fs.permissions.umask-mode %q is not like 027 or u=rwx,g=rx,o=", umask)
+		}
+		for _, class := range who {
+			for _, right := range what {
+				allowed |= classes[class] << strings.IndexRune("xwr", right)
+			}
+		}
+	}
+	return allowed, nil
 }
 
 // passing reports whether an error is a lost connection or a failover.
@@ -80,7 +108,7 @@ func (c cluster) inDir(key string, do func() error) error {
 		if err := do(); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if err := c.MkdirAll(path.Dir("/"+key), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := c.MkdirAll(path.Dir("/"+key), c.allowed); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		return do()
@@ -89,9 +117,12 @@ func (c cluster) inDir(key string, do func() error) error {
 
 func (c cluster) create(key string) (io.WriteCloser, error) {
 	w := &hdfsWriter{cluster: c, key: key}
-	return w, c.inDir(key, func() (err error) {
+	return w, c.inDir(key, func() error {
 		w.temporary = path.Join(path.Dir(key), "."+path.Base(key)+"-"+rand.Text()) // an attempt whose reply was lost keeps its name
-		w.FileWriter, err = c.Create("/" + w.temporary)
+		defaults, err := c.ServerDefaults()
+		if err == nil {
+			w.FileWriter, err = c.CreateFile("/"+w.temporary, defaults.Replication, defaults.BlockSize, c.allowed&0o666)
+		}
 		return err
 	})
 }
