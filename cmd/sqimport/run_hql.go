@@ -39,7 +39,7 @@ func (c *console) runHQLCommand() *cli.Command {
 	session := group("Session").
 		path(&f.Warehouse, "warehouse-dir", "the warehouse `DIR` (default: $SQIMPORT_WAREHOUSE, then ./warehouse)").
 		text(&f.Database, "database", "start in database `NAME`").
-		parsed("memory-limit", "spill to disk beyond `SIZE`, such as 2G (default: 80% of memory)", func(text string) (err error) {
+		parsed("memory-limit", "spill to disk beyond `SIZE`, such as 2G (default: 80% of memory, less 400 MB)", func(text string) (err error) {
 			f.MemoryLimit, err = parseMemoryLimit(text)
 			return err
 		}).

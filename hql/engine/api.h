@@ -22,6 +22,7 @@ void duckdb_disconnect(ref *connection);
 void duckdb_interrupt(ref connection);
 void duckdb_free(void *memory);
 
+int duckdb_query(ref connection, const char *sql, result *out);
 int duckdb_prepare(ref connection, const char *sql, ref *statement);
 const char *duckdb_prepare_error(ref statement);
 void duckdb_destroy_prepare(ref *statement);

@@ -76,7 +76,19 @@ func Open(o Options) (*Engine, error) {
 	e := &Engine{database: database, connection: connection, registered: map[string]bool{}}
 	e.self = cgo.NewHandle(e)
 	e.registerScan()
+	if o.MemoryLimit == 0 {
+		e.leaveHeadroom()
+	}
 	return e, nil
+}
+
+// leaveHeadroom lowers DuckDB's default limit, which is four fifths of the machine's or container's memory.
+// In a small container the other fifth would not hold the program and Go's buffers.
+func (e *Engine) leaveHeadroom() {
+	const limit = "parse_formatted_bytes(current_setting('memory_limit'))"
+	withCString("SET memory_limit = CAST(greatest("+limit+" // 3, CAST("+limit+" AS BIGINT) - 400000000) AS VARCHAR) || 'B'", func(sql *C.char) {
+		C.duckdb_query(e.connection, sql, nil) // if it fails, the default stays
+	})
 }
 
 // Close frees the engine.

@@ -9,7 +9,7 @@ import "errors"
 
 // Options configures an Engine.
 type Options struct {
-	MemoryLimit int64  // in bytes; 0 for DuckDB's share of the machine's memory
+	MemoryLimit int64  // in bytes; 0 for most of the machine's memory
 	SpillDir    string // made when it is first needed, and removed by Close
 }
 

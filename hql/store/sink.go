@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,17 +14,22 @@ import (
 	"github.com/sqimport/sqimport/hql/udf"
 	"github.com/sqimport/sqimport/internal/batch"
 	"github.com/sqimport/sqimport/internal/format"
-	"github.com/sqimport/sqimport/internal/merge"
-	"github.com/sqimport/sqimport/internal/reader"
 	"github.com/sqimport/sqimport/internal/storage"
 	"github.com/sqimport/sqimport/internal/warehouse"
 	"github.com/sqimport/sqimport/schema"
 	"github.com/sqimport/sqimport/writer"
 )
 
+// An open file buffers megabytes, so only a few partitions get one. The rows of the others are
+// held, and each time that those outgrow their share of memory, every partition's become a file.
+const (
+	mostOpenFiles = 32
+	mostHeldBytes = 256 << 20
+)
+
 // Sink writes rows into a table, a new file for each partition that they belong to.
 type Sink struct {
-	// MaxPartitions bounds the partitions, each of which has a file open.
+	// MaxPartitions bounds the partitions.
 	MaxPartitions int
 	// Table describes the files. It is the sink's own copy, in which the codec may be changed.
 	Table schema.Table
@@ -32,12 +38,18 @@ type Sink struct {
 	fsys  storage.FS
 	txn   *warehouse.Txn
 	open  func(values []string) (Place, error)
-	parts map[string]*part
+	parts map[string]*part // by name
+
+	byKey                map[string]*part // by the spelling of a row's keys, which is quicker to make
+	key                  []byte
+	openFiles, heldBytes int
+	mostHeldBytes        int
 }
 
 type part struct {
 	Place
 	file    *writer.File
+	held    []*batch.Batch // come before pending
 	pending *batch.Batch
 }
 
@@ -53,7 +65,8 @@ func (c *Change) DirectorySink(dir string, t *schema.Table) *Sink {
 }
 
 func (c *Change) newSink(t *schema.Table, open func([]string) (Place, error)) *Sink {
-	return &Sink{MaxPartitions: 1, ctx: c.ctx, fsys: c.store.FS, txn: c.txn, Table: *t, open: open, parts: map[string]*part{}}
+	return &Sink{MaxPartitions: 1, ctx: c.ctx, fsys: c.store.FS, txn: c.txn, Table: *t, open: open,
+		parts: map[string]*part{}, byKey: map[string]*part{}, mostHeldBytes: mostHeldBytes}
 }
 
 // Touch makes a partition exist, and be overwritten, even if no row goes to it.
@@ -78,6 +91,28 @@ func (s *Sink) part(values []string) (*part, error) {
 	return s.parts[name], nil
 }
 
+// partOf returns the partition of a row.
+func (s *Sink) partOf(keys []batch.Vector, row int) (p *part, err error) {
+	s.key = s.key[:0]
+	for i := range keys {
+		if !keys[i].Nulls[row] {
+			s.key = format.Spell(s.key, &keys[i], row)
+		}
+		s.key = binary.LittleEndian.AppendUint32(s.key, uint32(len(s.key)))
+	}
+	if p = s.byKey[string(s.key)]; p != nil {
+		return p, nil
+	}
+	values := make([]string, len(keys))
+	for i := range keys {
+		values[i] = udf.PartitionText(&keys[i], row, catalog.DefaultPartition)
+	}
+	if p, err = s.part(values); err == nil {
+		s.byKey[string(s.key)] = p
+	}
+	return p, err
+}
+
 // Write takes a batch of rows.
 func (s *Sink) Write(b *batch.Batch) error {
 	keys := b.Columns[len(s.Table.Columns):]
@@ -86,25 +121,44 @@ func (s *Sink) Write(b *batch.Batch) error {
 		for end = start + 1; end < b.Rows && sameKeys(keys, start, end); {
 			end++
 		}
-		values := make([]string, len(keys))
-		for i := range keys {
-			values[i] = udf.PartitionText(&keys[i], start, catalog.DefaultPartition)
-		}
-		p, err := s.part(values)
+		p, err := s.partOf(keys, start)
 		if err != nil {
 			return err
 		}
-		if end-start == b.Rows && p.pending.Rows == 0 {
+		if end-start == b.Rows && p.pending.Rows == 0 && p.held == nil && s.streams(p) {
 			return s.write(p, rows)
 		}
-		for row := start; row < end; row++ {
-			p.pending.AppendRow(rows, row)
+		if err := s.gather(p, rows, start, end); err != nil {
+			return err
 		}
-		if p.pending.Full() {
-			if err := s.flush(p); err != nil {
-				return err
-			}
-		}
+	}
+	if s.heldBytes < s.mostHeldBytes {
+		return nil
+	}
+	return s.Close()
+}
+
+// streams reports whether a partition has an open file, or may now open one.
+func (s *Sink) streams(p *part) bool {
+	if p.file == nil && s.openFiles < mostOpenFiles {
+		s.openFiles++
+		return true
+	}
+	return p.file != nil
+}
+
+func (s *Sink) gather(p *part, rows *batch.Batch, start, end int) error {
+	s.heldBytes -= p.pending.Size()
+	for row := start; row < end; row++ {
+		p.pending.AppendRow(rows, row)
+	}
+	full := p.pending.Full()
+	if full && p.held == nil && s.streams(p) {
+		defer p.pending.Reset()
+		return s.write(p, p.pending)
+	}
+	if s.heldBytes += p.pending.Size(); full {
+		p.held, p.pending = append(p.held, p.pending), batch.New(s.Table.Columns)
 	}
 	return nil
 }
@@ -116,14 +170,6 @@ func sameKeys(keys []batch.Vector, i, j int) bool {
 		}
 	}
 	return true
-}
-
-func (s *Sink) flush(p *part) error {
-	defer p.pending.Reset()
-	if p.pending.Rows == 0 {
-		return nil
-	}
-	return s.write(p, p.pending)
 }
 
 func (s *Sink) write(p *part, rows *batch.Batch) (err error) {
@@ -154,18 +200,31 @@ func (s *Sink) create(place Place) (*writer.File, error) {
 	return writer.Create(s.fsys, place.Dir, s.txn.Stem(place.Dir, fmt.Sprintf("%06d_0", next)), &s.Table)
 }
 
-// Close completes the files.
+// Close completes the files. Later rows would start new ones.
 func (s *Sink) Close() error {
-	return storage.InParallel(slices.Collect(maps.Values(s.parts)), func(p *part) error {
-		if err := s.flush(p); err != nil || p.file == nil {
-			return err
+	s.openFiles, s.heldBytes = 0, 0
+	return storage.InParallel(slices.Collect(maps.Values(s.parts)), s.complete)
+}
+
+func (s *Sink) complete(p *part) error {
+	for _, rows := range append(p.held, p.pending) {
+		if rows.Rows > 0 {
+			if err := s.write(p, rows); err != nil {
+				return err
+			}
 		}
-		written, err := p.file.Close()
-		if err != nil || s.Table.Handler == "" {
-			return err
-		}
-		return s.upsert(p.Place, written.Name)
-	})
+	}
+	if p.held, p.pending = nil, batch.New(s.Table.Columns); p.file == nil {
+		return nil
+	}
+	written, err := p.file.Close()
+	if err != nil {
+		return err
+	}
+	if p.file = nil; s.Table.Handler == "" {
+		return nil
+	}
+	return s.upsert(p.Place, written.Name)
 }
 
 // Abort closes the files of a sink that failed. It does nothing after Close, so it can be deferred.
@@ -175,48 +234,4 @@ func (s *Sink) Abort() {
 			p.file.Abort()
 		}
 	}
-}
-
-// upsert rewrites the files that hold rows which the fresh file replaces.
-func (s *Sink) upsert(place Place, fresh string) error {
-	dir := place.Dir
-	names, err := warehouse.DataFiles(s.fsys, dir)
-	if err != nil {
-		return err
-	}
-	names = append(slices.DeleteFunc(names, func(name string) bool { return name == fresh }), fresh)
-	parts := make([]merge.Part, len(names))
-	for i, name := range names {
-		parts[i] = func(wanted []bool) (format.Decoder, error) {
-			return reader.Open(s.fsys, storage.Join(dir, name), s.Table.Columns, s.Table.Layout, wanted)
-		}
-	}
-	last := len(parts) - 1
-	oldDrops, freshDrops, err := merge.Plan(s.ctx, merge.Options{Columns: s.Table.Columns, Key: []int{0}}, parts[:last], parts[last:])
-	for i, drops := range append(oldDrops, freshDrops...) {
-		if err == nil && drops.Count() > 0 {
-			err = errors.Join(s.copyKept(place, parts[i], drops), s.fsys.RemoveAll(storage.Join(dir, names[i])))
-		}
-	}
-	return err
-}
-
-func (s *Sink) copyKept(place Place, source merge.Part, drops merge.Drops) error {
-	if drops.Count() == drops.Rows {
-		return nil
-	}
-	file, err := s.create(place)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	decoder, err := source(nil)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(drops.Filter(decoder, s.Table.Columns, file.Write), decoder.Close()); err != nil {
-		return err
-	}
-	_, err = file.Close()
-	return err
 }
