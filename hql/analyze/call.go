@@ -101,6 +101,7 @@ func (b *binder) aggregate(c *syntax.Call, f *udf.Function) plan.Expr {
 		if slices.ContainsFunc(call.Args, func(e plan.Expr) bool { return plan.Any(e, isAggregate) || plan.Any(e, plan.IsWindow) }) {
 			syntax.Fail(c.Pos, "an aggregate cannot hold another aggregate or a window function")
 		}
+		call.Order = b.group.order
 		return f.Apply(call)
 	}
 	inside := b.in(b.scope)

@@ -14,7 +14,8 @@ type sharedTable struct {
 }
 
 // cte returns one use of a table of the WITH clause cx.ctes. The uses of a costly one share its rows,
-// unless it gives out a partition key, by which each use might choose partitions of its own.
+// unless it gives out a partition key, by which each use might choose partitions of its own,
+// or is sorted, which shared rows would not stay.
 func (a *Analyzer) cte(name syntax.TableName, tree *syntax.Query, cx context) *plan.Query {
 	list := cx.ctes
 	if t, ok := list.shared[name.Name]; ok {
@@ -28,7 +29,7 @@ func (a *Analyzer) cte(name syntax.TableName, tree *syntax.Query, cx context) *p
 	defer func() { list.expanding = list.expanding[:len(list.expanding)-1] }()
 	before := a.steps
 	q := a.query(tree, cx)
-	if !costly(q.Node) || slices.ContainsFunc(q.Outputs, func(e plan.Expr) bool { return a.partitionKeys[e] }) {
+	if !costly(q.Node) || plan.OrderOf(q.Node) != nil || slices.ContainsFunc(q.Outputs, func(e plan.Expr) bool { return a.partitionKeys[e] }) {
 		return q
 	}
 	list.shared[name.Name] = sharedTable{&plan.Common{Query: q}, a.steps - before}

@@ -16,6 +16,7 @@ const maxCubeKeys = 15
 // grouping is the GROUP BY or the DISTINCT of one SELECT.
 type grouping struct {
 	input    *scope
+	order    []plan.Order // of the input
 	keys     []plan.Expr
 	sets     [][]int // of indexes in keys
 	distinct bool

@@ -24,7 +24,7 @@ func (a *Analyzer) selectQuery(s *syntax.Select, q *syntax.Query, cx context) *p
 	}
 
 	b := a.binder(r.scope, cx, "")
-	b.windows, b.group = s.Windows, &grouping{input: r.scope, positions: map[plan.Expr]syntax.Pos{}}
+	b.windows, b.group = s.Windows, &grouping{input: r.scope, order: plan.OrderOf(r.node), positions: map[plan.Expr]syntax.Pos{}}
 	result := b.selectList(r, s)
 	b.group.bindKeys(a.binder(r.scope, cx, "GROUP BY"), s, result.Outputs)
 

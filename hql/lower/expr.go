@@ -24,7 +24,7 @@ func (l *lowerer) expr(e plan.Expr) {
 			return
 		}
 		l.write("(")
-		l.template(e.SQL, "", e.Args, e.Result)
+		l.template(e.SQL, e.Args, e.Result, nil)
 		l.write(")")
 	case *plan.Aggregate:
 		l.aggregate(e)
@@ -33,21 +33,24 @@ func (l *lowerer) expr(e plan.Expr) {
 	}
 }
 
-func (l *lowerer) aggregate(a *plan.Aggregate) {
-	distinct := ""
+func distinct(a *plan.Aggregate) string {
 	if a.Distinct {
-		distinct = "DISTINCT "
+		return "DISTINCT "
 	}
+	return ""
+}
+
+func (l *lowerer) aggregate(a *plan.Aggregate) {
 	l.write("CAST(")
 	switch {
 	case a.Name == plan.WideSum:
 		f := &Function{Symbol: fmt.Sprint("hql_sum_", a.Result.Scale), Result: a.Result}
 		l.program.Functions = append(l.program.Functions, f)
-		l.template(f.Symbol+"($D$1)", distinct, a.Args, a.Result)
+		l.template(f.Symbol+"($D$1)", a.Args, a.Result, a)
 	case a.SQL == "":
-		l.function(a.Name, distinct, &Function{Args: a.Args, Result: a.Result, Accumulate: a.Accumulate})
+		l.function(a.Name, distinct(a), &Function{Args: a.Args, Result: a.Result, Accumulate: a.Accumulate})
 	default:
-		l.template(a.SQL, distinct, a.Args, a.Result)
+		l.template(a.SQL, a.Args, a.Result, a)
 	}
 	if a.Over != nil {
 		l.window(a.Over)
@@ -71,7 +74,8 @@ func (l *lowerer) subquery(s *plan.Subquery) {
 	l.write("))")
 }
 
-func (l *lowerer) template(sql, distinct string, args []plan.Expr, result schema.Type) {
+// template writes the SQL of a call, or of the aggregate a.
+func (l *lowerer) template(sql string, args []plan.Expr, result schema.Type, a *plan.Aggregate) {
 	for {
 		before, after, found := strings.Cut(sql, "$")
 		if l.write(before); !found {
@@ -84,7 +88,9 @@ func (l *lowerer) template(sql, distinct string, args []plan.Expr, result schema
 		case 'T':
 			l.write(TypeName(result))
 		case 'D':
-			l.write(distinct)
+			l.write(distinct(a))
+		case 'O':
+			l.orderBy(a.OrderBy)
 		default:
 			sql = strings.TrimLeft(after, "0123456789")
 			n, _ := strconv.Atoi(after[:len(after)-len(sql)])

@@ -48,6 +48,8 @@ type Aggregate struct {
 	Accumulate func() Accumulator
 	Distinct   bool
 	Over       *Window
+	// OrderBy is the order in which the rows must arrive. SQL has $O in its place.
+	OrderBy []Order
 }
 
 // WideSum names the one Aggregate that has neither SQL nor Accumulate, because the engine holds it: the sum

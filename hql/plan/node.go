@@ -243,6 +243,22 @@ func Parts(n Node) (inputs []Node, exprs []Expr) {
 	return inputs, nil
 }
 
+// OrderOf returns the keys by which a node's rows are sorted, if they are.
+func OrderOf(n Node) []Order {
+	switch n := n.(type) {
+	case *Filter:
+		return OrderOf(n.Input)
+	case *Project:
+		return OrderOf(n.Input)
+	case *Sort:
+		if n.OrderBy == nil {
+			return OrderOf(n.Input)
+		}
+		return n.OrderBy
+	}
+	return nil
+}
+
 // ColumnsOf returns the columns that a node has.
 func ColumnsOf(n Node) (columns []*Column) {
 	var added []Definition

@@ -157,7 +157,28 @@ func pairedAverage(of int) func(*Call) plan.Expr {
 	}
 }
 
+// collect keeps the order of sorted input, on which scripts rely because one reducer sees a whole group.
 func collect(c *Call) plan.Expr {
-	values := c.returns(schema.ArrayOf(c.typeOf(0))).aggregate("list($D$1) FILTER (WHERE $1 IS NOT NULL)")
-	return c.then("or_empty", c.Result, values).sql("coalesce($1, CAST([] AS $T))")
+	distinct := c.Distinct
+	c.Distinct = distinct && c.Order == nil
+	list := c.returns(schema.ArrayOf(c.typeOf(0))).aggregate("list($D$1$O) FILTER (WHERE $1 IS NOT NULL)").(*plan.Aggregate)
+	list.OrderBy = c.Order
+	values := c.then("or_empty", c.Result, list).sql("coalesce($1, CAST([] AS $T))")
+	if distinct && c.Order != nil {
+		return c.then("first_of_each", c.Result, values).rows(firstOfEach)
+	}
+	return values
+}
+
+func firstOfEach(r *Row) {
+	children, from, to := r.elements(0)
+	seen := map[string]bool{}
+	var key []byte
+	for i := from; i < to; i++ {
+		if key = appendOrderKey(key[:0], &children[0], i); !seen[string(key)] {
+			seen[string(key)] = true
+			r.out.Children[0].AppendFrom(&children[0], i)
+		}
+	}
+	r.out.EndEntry()
 }

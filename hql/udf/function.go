@@ -126,6 +126,8 @@ type Call struct {
 	Args                  []plan.Expr // converted as the signature says
 	Distinct, IgnoreNulls bool
 	Env                   *Env
+	// Order is that of an aggregate's input, if a subquery has sorted it.
+	Order []plan.Order
 	// Result starts as the signature's. Bind may change it before it builds the expression.
 	Result schema.Type
 	// Rows is set by a table function.
