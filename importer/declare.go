@@ -15,6 +15,9 @@ func Declare(ctx context.Context, db *mysqldb.DB, options Options) (*schema.Tabl
 	if err != nil {
 		return nil, err
 	}
+	if err := r.findTables(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.describe(ctx); err != nil {
 		return nil, err
 	}

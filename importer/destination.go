@@ -63,6 +63,38 @@ func (r *run) root() string {
 	return cmp.Or(r.WarehouseDir, r.HomeDir, ".")
 }
 
+func (r *run) begin(ctx context.Context) (err error) {
+	if !r.DryRun {
+		r.txn, err = warehouse.Begin(ctx, r.FS, r.root())
+	}
+	return err
+}
+
+// claimDirectories names and locks the directories of a run that loads no Hive table.
+func (r *run) claimDirectories(ctx context.Context) error {
+	if err := r.begin(ctx); err != nil {
+		return err
+	}
+	if err := r.nameTables(); err != nil {
+		return err
+	}
+	return r.onEveryTable(ctx, func(_ int, t *table) error { return r.claim(ctx, t.dest) })
+}
+
+// findHiveTables names the tables of a Hive import. A cluster's are located first, as they decide the root.
+func (r *run) findHiveTables(ctx context.Context) error {
+	if r.cluster() != nil {
+		if err := r.locateTables(ctx); err != nil {
+			return err
+		}
+		return r.begin(ctx)
+	}
+	if err := r.begin(ctx); err != nil {
+		return err
+	}
+	return r.nameTables()
+}
+
 // nameTables gives each table its name and directory.
 func (r *run) nameTables() error {
 	entries, err := r.FS.ReadDir(r.root())
@@ -95,7 +127,7 @@ func (r *run) nameTables() error {
 	return nil
 }
 
-// openDestination locks t's directory, and settles what becomes of its rows.
+// openDestination settles what becomes of the rows in t's directory. A Hive table's is locked only now, when it is known.
 func (r *run) openDestination(ctx context.Context, t *table) error {
 	open := r.openDirectory
 	if r.cluster() != nil {
@@ -112,7 +144,7 @@ func (r *run) openDestination(ctx context.Context, t *table) error {
 	if _, err := r.declare(t); err != nil && r.Hive != nil {
 		return fmt.Errorf("cannot load %s into Hive: %w", t.label(), err)
 	}
-	if r.DryRun {
+	if r.DryRun || t.dest.partition == "" {
 		return nil
 	}
 	return r.FS.MkdirAll(t.dest.partsDir())
@@ -120,8 +152,8 @@ func (r *run) openDestination(ctx context.Context, t *table) error {
 
 func (r *run) openDirectory(ctx context.Context, t *table) error {
 	d := t.dest
-	if err := r.claim(ctx, d); err != nil || !d.exists {
-		return err
+	if !d.exists {
+		return nil
 	}
 	declared, err := storage.Exists(r.FS, storage.Join(d.dir, warehouse.TableFile))
 	switch {

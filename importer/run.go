@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -73,19 +74,30 @@ func Run(ctx context.Context, db *mysqldb.DB, options Options) (*Report, error) 
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if r.txn != nil {
+			r.txn.Close()
+		}
+	}()
+	if err := r.findTables(ctx); err != nil {
+		return nil, err
+	}
+	// With thousands of tables, the server and the disk each take a while over them.
+	var surveying sync.WaitGroup
+	surveying.Go(func() { r.survey(ctx, r.tables) })
+	if r.Hive == nil {
+		err = r.claimDirectories(ctx)
+	}
+	if surveying.Wait(); err != nil {
+		return nil, err
+	}
 	if err := r.describe(ctx); err != nil {
 		return nil, err
 	}
-	if r.cluster() != nil {
-		if err := r.locateTables(ctx); err != nil {
+	if r.Hive != nil {
+		if err := r.findHiveTables(ctx); err != nil {
 			return nil, err
 		}
-	}
-	if !r.DryRun {
-		if r.txn, err = warehouse.Begin(ctx, r.FS, r.root()); err != nil {
-			return nil, err
-		}
-		defer r.txn.Close()
 	}
 	if err := r.prepare(ctx); err != nil {
 		return nil, err
@@ -127,11 +139,6 @@ func (r *run) connect(ctx context.Context) (*mysqldb.Conn, error) {
 
 // prepare settles each table's destination, types and splits.
 func (r *run) prepare(ctx context.Context) error {
-	if r.cluster() == nil { // a cluster's tables are named before they are located
-		if err := r.nameTables(); err != nil {
-			return err
-		}
-	}
 	if err := r.onEveryTable(ctx, func(_ int, t *table) error { return r.openDestination(ctx, t) }); err != nil {
 		return err
 	}

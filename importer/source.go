@@ -114,8 +114,8 @@ func selectItem(c schema.Source) string {
 	return mysqldb.QuoteName(c.Name)
 }
 
-// describe finds the run's sources and their columns. The server checks each one's grants and definition.
-func (r *run) describe(ctx context.Context) error {
+// findTables lists the run's sources.
+func (r *run) findTables(ctx context.Context) error {
 	defs, err := r.definitions(ctx)
 	if err != nil {
 		return err
@@ -123,7 +123,11 @@ func (r *run) describe(ctx context.Context) error {
 	for _, def := range defs {
 		r.tables = append(r.tables, &table{source: newSource(def, r.Query, r.Where), layout: r.Layout})
 	}
-	r.survey(ctx, r.tables)
+	return nil
+}
+
+// describe finds the sources' columns. The server checks each one's grants and definition.
+func (r *run) describe(ctx context.Context) error {
 	for _, t := range r.tables {
 		if err := r.open(ctx, &t.source, len(r.Columns) == 0); err != nil {
 			return err

@@ -36,7 +36,8 @@ func (q *queue) watch(ctx context.Context) error {
 			err = q.probe(ctx, conn)
 		}
 		if err == nil && time.Since(checked) >= checkInterval {
-			checked, err = time.Now(), q.checkFinished(ctx, conn)
+			err = q.checkFinished(ctx, conn)
+			checked = time.Now()
 		}
 		if errors.Is(err, errInTheWay) || errors.Is(err, errAltered) || errors.Is(err, errMaybeSwapped) {
 			return err
