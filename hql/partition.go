@@ -70,17 +70,12 @@ func (x *statement) existing(e *catalog.Entry, spec syntax.PartitionSpec) []cata
 func (x *statement) alterPartitions(s *syntax.Alter, d *store.Draft) bool {
 	switch c := s.Change.(type) {
 	case syntax.AddPartitions:
-		taken := map[string]bool{}
-		for _, p := range x.matching(d.Entry, nil) {
-			taken[p.Name] = true
-		}
 		for i, spec := range c.Partitions {
 			values, location := x.partitionValues(spec[0].Pos, d.Table, spec), c.Locations[i]
 			if location != "" {
 				location = d.Catalog.Location(x.partitionPath(s.Pos, d, location))
 			}
-			if name := catalog.PartitionName(d.Table.PartitionKeys, values); !taken[name] {
-				taken[name] = true
+			if !must(d.HasPartition(values)) {
 				must(d.AddPartition(values, location))
 			} else if !c.IfNotExists {
 				syntax.Fail(spec[0].Pos, "%s already has this partition", d)

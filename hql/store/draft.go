@@ -19,7 +19,7 @@ type Draft struct {
 	before  string
 	dropped bool
 	places  map[string]int    // in Declared, by a partition's name
-	found   map[string]string // the partitions' directories by their names, once listed
+	found   map[string]string // the partitions' directories by their names, once listed, with those added since
 	// manifest is the one that an import left with the data, and wrote says whether that data is changing.
 	manifest *warehouse.Manifest
 	wrote    bool

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -65,17 +64,33 @@ func (d *Draft) AddPartition(values []string, location string) (string, error) {
 	if d.Table.Location != "" || d.View != nil {
 		return storage.Join(d.DataDir, d.nameOf(values)), nil
 	}
-	dir, err := d.directoryOf(d.nameOf(values))
-	if err == nil {
-		_, err = d.change.open(dir, added)
+	name := d.nameOf(values)
+	dir, err := d.directoryOf(name)
+	if err != nil {
+		return "", err
 	}
+	if dir == "" {
+		dir = storage.Join(d.DataDir, name)
+		d.found[name] = dir
+	}
+	_, err = d.change.open(dir, added)
 	return dir, err
 }
 
-// directoryOf returns the directory that a partition has beside the declaration, however that is spelled, or else the usual one.
+// HasPartition reports whether a partition exists or has been added.
+func (d *Draft) HasPartition(values []string) (bool, error) {
+	name := d.nameOf(values)
+	if _, declared := d.places[name]; declared || d.Table.Location != "" || d.View != nil {
+		return declared, nil
+	}
+	dir, err := d.directoryOf(name)
+	return dir != "", err
+}
+
+// directoryOf returns the directory that a partition has beside the declaration, however that is spelled, or "".
 func (d *Draft) directoryOf(name string) (string, error) {
-	usual := storage.Join(d.DataDir, name)
 	if d.found == nil {
+		usual := storage.Join(d.DataDir, name)
 		if exists, err := storage.Exists(d.change.store.FS, usual); exists || err != nil {
 			return usual, err
 		}
@@ -88,7 +103,7 @@ func (d *Draft) directoryOf(name string) (string, error) {
 			d.found[p.Name] = p.Dir
 		}
 	}
-	return cmp.Or(d.found[name], usual), nil
+	return d.found[name], nil
 }
 
 // DropPartition removes a partition, and its files if they are the table's own.

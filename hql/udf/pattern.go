@@ -123,7 +123,7 @@ func (re *javaRegexp) expand(out []byte, replacement, text string, match []int) 
 }
 
 func split(c *Call) plan.Expr {
-	if pattern, ok := literalText(c.Args[1]); ok {
+	if pattern, ok := literalText(c.Args[1]); ok && !plan.AllConstant(c.Args) {
 		if re, err := compileJava(pattern); err == nil && re.literal != "" {
 			return c.vectors("", splitAt(re.literal))
 		}
@@ -140,7 +140,7 @@ func split(c *Call) plan.Expr {
 	})(c)
 }
 
-// splitAt splits at a plain separator. The rows of a vector lie end to end, so each search and each copy runs across them.
+// splitAt splits a column at a plain separator. The rows of a vector lie end to end, so each search and each copy runs across them.
 func splitAt(separator string) plan.Kernel {
 	return func(args []plan.Input, rows int, out *batch.Vector) error {
 		in, parts := args[0].Vector, &out.Children[0]
