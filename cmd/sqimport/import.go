@@ -35,6 +35,7 @@ func (c *console) importCommand(job *savedJob) *cli.Command {
 
 func (c *console) runImport(ctx *cli.Context, f *importFlags, job *savedJob) error {
 	start := time.Now()
+	collectEarly()
 	summary, err := c.openSummary(f.summaryPath, f.o.TargetDir)
 	if err != nil {
 		return err

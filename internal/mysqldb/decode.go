@@ -96,12 +96,12 @@ func newDecoder(rows *Rows, columns []Column, zeroDates ZeroDates) (*Decoder, er
 	return d, nil
 }
 
-// firstRows is the size of the first batch, so that a tiny table does not pay for full vectors.
-const firstRows = 64
+// Vectors are made no longer than they need be: not for a tiny table, which fits the first batch, nor for a wide one.
+const firstRows, batchValues = 64, 64 << 10
 
 // Next returns the next rows, or io.EOF. The batch lasts until the next call.
 func (d *Decoder) Next() (*batch.Batch, error) {
-	limit := batch.MaxRows
+	limit := min(batch.MaxRows, max(firstRows, batchValues/len(d.columns)))
 	if d.rows.Bytes == 0 {
 		limit = firstRows
 	}

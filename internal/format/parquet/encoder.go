@@ -159,9 +159,8 @@ func (e *Encoder) Close() error {
 	footer.Write(e.groups.Bytes())
 	// Without this key Hive 4 takes old dates for Julian ones.
 	end := footerEnd{KeyValueMetadata: []meta.KeyValue{{Key: "writer.date.proleptic", Value: "true"}}, CreatedBy: createdBy}
-	for _, l := range e.leaves {
+	for range e.leaves {
 		end.ColumnOrders = append(end.ColumnOrders, meta.ColumnOrder{Value: &meta.TypeDefinedOrder{}})
-		l.release()
 	}
 	if err := thriftEncoder(&footer).Encode(&end); err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -30,6 +29,7 @@ type leaf struct {
 
 // buffers is the memory of a leaf that passes from file to file.
 type buffers struct {
+	owner      []string // the leaf's names
 	defs, reps []byte
 	plain      []byte  // the page's values, with a byte for each boolean
 	indexes    []int32 // or their places in the dictionary
@@ -37,7 +37,14 @@ type buffers struct {
 	dictionary dictionary
 }
 
-var leafBuffers = sync.Pool{New: func() any { return new(buffers) }}
+// buffersOf returns the memory for the next leaf. Only the same column gets it again, or in time each would have the largest's.
+func (e *Encoder) buffersOf(names []string) *buffers {
+	i := len(e.leaves)
+	if i == len(e.kept) || !slices.Equal(e.kept[i].owner, names) {
+		e.kept = append(e.kept[:i], &buffers{owner: names})
+	}
+	return e.kept[i]
+}
 
 // chunk is the state of a leaf within one row group.
 type chunk struct {
@@ -52,7 +59,7 @@ type chunk struct {
 func newLeaf(e *Encoder, t schema.Type, element meta.SchemaElement, p position) *leaf {
 	l := &leaf{
 		file: e, position: p, class: batch.ClassOf(t), isText: t.Kind.IsText(),
-		physical: element.Type.V, width: int(element.TypeLength.V), buffers: leafBuffers.Get().(*buffers),
+		physical: element.Type.V, width: int(element.TypeLength.V), buffers: e.buffersOf(p.names),
 	}
 	l.startChunk()
 	return l
@@ -64,8 +71,6 @@ func (l *leaf) startChunk() {
 	l.pages = l.pages[:0]
 	l.dictionary.reset()
 }
-
-func (l *leaf) release() { leafBuffers.Put(l.buffers) }
 
 func (l *leaf) write(column *batch.Vector) error {
 	v, present, err := l.addLevels(column)

@@ -25,6 +25,7 @@ type workspace struct {
 	words                     []int64
 	encoded, body, compressed []byte
 	chunks                    []meta.ColumnChunk
+	kept                      []*buffers // by leaf
 
 	header        meta.PageHeader
 	headerBytes   bytes.Buffer
