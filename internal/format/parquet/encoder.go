@@ -42,7 +42,7 @@ type Encoder struct {
 	timestampHeavy bool
 
 	// The more leaves there are, the less each may hold.
-	pageBytes, dictionaryEntries int
+	pageBytes, dictionaryEntries, dictionaryBytes int
 
 	*workspace
 	spool          format.Spool
@@ -77,10 +77,12 @@ func NewEncoder(w io.Writer, columns []schema.Column, layout schema.Layout) *Enc
 	}
 	e.timestampHeavy = 8*timestamps >= len(e.leaves)
 	e.pageBytes = min(max(4<<20/len(e.leaves), 4<<10), 128<<10)
-	if e.dictionaryEntries = min(2<<20/len(e.leaves), 128<<10); len(e.leaves) > 128 {
+	if e.dictionaryBytes = min(16<<20/len(e.leaves), 1<<20); len(e.leaves) > 128 {
 		// A row group this wide has too few rows for large dictionaries to pay.
-		e.dictionaryEntries = max(e.dictionaryEntries/4, 256)
+		e.dictionaryBytes = max(e.dictionaryBytes/4, 2<<10)
 	}
+	// Nor does one whose values would each come only a few times in a group.
+	e.dictionaryEntries = min(e.dictionaryBytes/8, max(groupRows/len(e.leaves), 256))
 	e.out.Add([]byte(magic))
 	return e
 }

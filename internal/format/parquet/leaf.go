@@ -155,7 +155,7 @@ func (l *leaf) dictionaryPays(latest []int32) bool {
 		}
 		l.proven = size >= limit/16 || l.runs > limit/4
 	}
-	return size <= limit && len(l.dictionary.plain) <= 8*limit
+	return size <= limit && len(l.dictionary.plain) <= l.file.dictionaryBytes
 }
 
 // unindex turns the page's indexes back into values, and makes the rest of the chunk PLAIN.
