@@ -26,6 +26,7 @@ type runs struct {
 	binds      []bindFunc // by field
 	statements map[runShape]*mysqldb.Prepared
 	binder     binder
+	bound      []int // the rows in the binder
 	fields     [][]byte
 }
 
@@ -36,7 +37,7 @@ type runShape struct {
 
 // useColumns readies s.runs for a chunk.
 func (s *sink) useColumns(ctx context.Context, columns []*column) error {
-	if slices.Equal(columns, s.runs.columns) {
+	if s.runs.bound = nil; slices.Equal(columns, s.runs.columns) {
 		return nil
 	}
 	for _, statement := range s.runs.statements {
@@ -76,8 +77,8 @@ func (s *sink) sendRuns(ctx context.Context, verb string, c *chunk, rows []int, 
 	} else if err != nil {
 		return nil, err
 	}
-	for run := range min(most, len(rows)/size) {
-		if err := s.runs.bind(c, rows[run*size:][:size]); err != nil {
+	for run := 0; run < most && len(rows) >= size; run, rows = run+1, rows[size:] {
+		if err := s.runs.bind(c, rows[:size]); err != nil {
 			return nil, err
 		}
 		tooLarge := s.runs.binder.Size() > s.maxStatement
@@ -88,11 +89,20 @@ func (s *sink) sendRuns(ctx context.Context, verb string, c *chunk, rows []int, 
 			break
 		}
 	}
-	return statement.Run(ctx)
+	return statement.Run(ctx, func() {
+		if len(rows) > 0 { // the likely next run; an error will come again
+			_ = s.runs.bind(c, rows[:runSize(min(len(rows), size))])
+		}
+	})
 }
 
+// bind fills the binder with some rows of the chunk, unless it has them already.
 func (r *runs) bind(c *chunk, rows []int) error {
+	if slices.Equal(rows, r.bound) {
+		return nil
+	}
 	r.binder.Reset()
+	r.bound = nil
 	for _, row := range rows {
 		r.fields = c.fields(r.fields[:0], row)
 		for _, i := range r.order {
@@ -101,6 +111,7 @@ func (r *runs) bind(c *chunk, rows []int) error {
 			}
 		}
 	}
+	r.bound = rows
 	return nil
 }
 

@@ -112,13 +112,15 @@ func (s *Prepared) Queue(p *Parameters) (queued bool) {
 }
 
 // Run returns the outcome of each queued execution. One that fails does not stop the next, even if it ended the transaction.
-func (s *Prepared) Run(ctx context.Context) ([]Outcome, error) {
+// While the server works, Run calls meanwhile, which must leave the connection alone.
+func (s *Prepared) Run(ctx context.Context, meanwhile func()) ([]Outcome, error) {
 	outcomes, commands := make([]Outcome, s.queued), s.commands
 	s.commands, s.queued = s.commands[:0], 0
 	return outcomes, s.conn.onWire(ctx, func(w *wire) error {
 		if err := w.sendAhead(commands); err != nil {
 			return err
 		}
+		meanwhile()
 		for i := range outcomes {
 			w.expectReply()
 			reply, err := w.reply()

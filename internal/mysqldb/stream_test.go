@@ -173,7 +173,7 @@ func TestParametersOfSixteenMegabytesAndMore(t *testing.T) {
 		var p Parameters
 		p.Binary(value)
 		s.Queue(&p)
-		outcomes, err := s.Run(t.Context())
+		outcomes, err := s.Run(t.Context(), func() {})
 		check(t, errors.Join(err, outcomes[0].Err))
 		sum, err := c.Row(t.Context(), "SELECT @sum")
 		if check(t, err); sum[0] != fmt.Sprintf("%x", md5.Sum(value)) {

@@ -31,14 +31,14 @@ type s3Objects struct {
 	bucket     *string
 	encryption types.ServerSideEncryption
 	kmsKey     *string
-	// maxCopy is the most that one request copies.
-	maxCopy int64
+	// copyPiece is how much of a large object one request copies.
+	copyPiece int64
 }
 
 // openS3 follows the AWS SDK's settings, and Hadoop's fs.s3a ones where those are given.
 func openS3(name string, all map[string]string, p *patience) (backend, error) {
 	s3a := func(key string) string { return cmp.Or(all["fs.s3a.bucket."+name+"."+key], all["fs.s3a."+key]) }
-	s := &s3Objects{bucket: &name, maxCopy: 5 << 30}
+	s := &s3Objects{bucket: &name, copyPiece: 32 << 20}
 	if err := s.encrypt(cmp.Or(s3a("encryption.algorithm"), s3a("server-side-encryption-algorithm")),
 		cmp.Or(s3a("encryption.key"), s3a("server-side-encryption.key"))); err != nil {
 		return nil, err

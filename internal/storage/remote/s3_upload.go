@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/encoding/httpbinding"
 	"github.com/aws/smithy-go/middleware"
+	"golang.org/x/sync/errgroup"
 )
 
 // Every server checks a body whose SHA-256 is in the request's signature. A CRC-32 there takes a tenth
@@ -111,34 +112,47 @@ func (m *multipart) abort(ctx context.Context) error {
 	return err
 }
 
+// copy copies a large object in pieces at once, which is several times as quick, where the server can.
 func (s *s3Objects) copy(ctx context.Context, from, to string, size int64) error {
 	source := httpbinding.EscapePath(*s.bucket+"/"+from, false)
-	if size <= s.maxCopy {
-		_, err := inRegion(s, func(c *s3.Client) (*s3.CopyObjectOutput, error) {
-			return c.CopyObject(ctx, &s3.CopyObjectInput{Bucket: s.bucket, Key: &to, CopySource: &source, ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey})
-		})
-		return err
-	}
-	m, err := s.beginWith(ctx, to, "")
-	if err != nil {
-		return err
-	}
-	if err = m.copyParts(ctx, source, size); err != nil {
-		_ = m.abort(ctx)
-	}
-	return err
-}
-
-func (m *multipart) copyParts(ctx context.Context, source string, size int64) error {
-	for ; m.size < size; m.size = min(size, m.size+m.maxCopy) {
-		part, err := m.client.Load().UploadPartCopy(ctx, &s3.UploadPartCopyInput{
-			Bucket: m.bucket, Key: m.key, UploadId: m.id, PartNumber: m.nextNumber(),
-			CopySource: &source, CopySourceRange: new(byteRange(m.size, min(m.maxCopy, size-m.size))),
-		})
+	if size > 2*s.copyPiece {
+		m, err := s.beginWith(ctx, to, "")
 		if err != nil {
 			return err
 		}
-		m.parts = append(m.parts, types.CompletedPart{PartNumber: m.nextNumber(), ETag: value(part.CopyPartResult).ETag})
+		if err = m.copyPieces(ctx, source, size); err != nil {
+			_ = m.abort(ctx)
+		}
+		if status := s.status(err); status != http.StatusBadRequest && status != http.StatusNotImplemented {
+			return err
+		}
+	}
+	_, err := inRegion(s, func(c *s3.Client) (*s3.CopyObjectOutput, error) {
+		return c.CopyObject(ctx, &s3.CopyObjectInput{Bucket: s.bucket, Key: &to, CopySource: &source, ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey})
+	})
+	return err
+}
+
+func (m *multipart) copyPieces(ctx context.Context, source string, size int64) error {
+	const mostParts, atOnce = 10_000, 4
+	piece := max(m.copyPiece, size/mostParts+1)
+	m.size, m.parts = size, make([]types.CompletedPart, (size+piece-1)/piece)
+	group, copying := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i := range m.parts {
+		group.Go(func() error {
+			number, at := new(int32(i+1)), int64(i)*piece
+			part, err := m.client.Load().UploadPartCopy(copying, &s3.UploadPartCopyInput{
+				Bucket: m.bucket, Key: m.key, UploadId: m.id, PartNumber: number, CopySource: &source, CopySourceRange: new(byteRange(at, min(piece, size-at))),
+			})
+			if err == nil {
+				m.parts[i] = types.CompletedPart{PartNumber: number, ETag: value(part.CopyPartResult).ETag}
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
 	}
 	return m.complete(ctx)
 }

@@ -45,7 +45,7 @@ func TestStoresKeepNoDamagedUpload(t *testing.T) {
 func TestStoreCopiesALargeObjectInParts(t *testing.T) {
 	store, f, data := teststore.New(t, "s3"), New(&Settings{}), randomBytes(2*minChunk+1)
 	check(t, storage.WriteFile(f, store.Root+"/a b+c", data))
-	f.backends[store.Root].(*bucket).objects.(*s3Objects).maxCopy = minChunk
+	f.backends[store.Root].(*bucket).objects.(*s3Objects).copyPiece = minChunk
 	check(t, f.Rename(store.Root+"/a b+c", store.Root+"/d"))
 	if got, err := storage.ReadFile(f, store.Root+"/d"); !bytes.Equal(got, data) || err != nil {
 		t.Errorf("got %d bytes: %v", len(got), err)
