@@ -30,7 +30,8 @@ func allCases() []benchCase {
 	cases := queryCases()
 	for _, t := range []table{orderLines, follows, articles} {
 		cases = append(cases,
-			benchCase{t, "floor", floor, countPrinted},
+			benchCase{t, "floor", floor("read"), countPrinted},
+			benchCase{t, "floor-plain", floor("read-plain"), countPrinted},
 			benchCase{t, "parquet", ours(false, "--as-parquetfile"), countFiles},
 			benchCase{t, "connectorx-parquet", connectorX("parquet"), countFiles},
 			benchCase{t, "parquet-tls", ours(true, "--as-parquetfile"), countFiles},
@@ -87,9 +88,11 @@ func merge(flags ...string) func(*rig, table, int) (*exec.Cmd, error) {
 	}
 }
 
-func floor(r *rig, t table, readers int) (*exec.Cmd, error) {
-	queries, err := r.ranges(t, readers)
-	return exec.Command(r.path("floor"), append([]string{"read", r.url(false)}, queries...)...), err
+func floor(command string) func(*rig, table, int) (*exec.Cmd, error) {
+	return func(r *rig, t table, readers int) (*exec.Cmd, error) {
+		queries, err := r.ranges(t, readers)
+		return exec.Command(r.path("floor"), append([]string{command, r.url(false)}, queries...)...), err
+	}
 }
 
 func connectorX(format string) func(*rig, table, int) (*exec.Cmd, error) {

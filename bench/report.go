@@ -35,6 +35,8 @@ func allTargets() []target {
 	targets = append(targets,
 		target{orderLines, "wall", wall, "parquet", "floor", false, 1.4},
 		target{orderLines, "wall", wall, "text", "floor", false, 1.4},
+		target{orderLines, "wall", wall, "parquet", "floor-plain", false, 1.4},
+		target{orderLines, "wall", wall, "text", "floor-plain", false, 1.4},
 		target{orderLines, "wall", wall, "avro", "text", false, 2},
 		target{orderLines, "wall", wall, "text-snappy", "text", false, 2},
 		target{orderLines, "wall", wall, "text-query", "text", false, 2},

@@ -1,6 +1,7 @@
 // Floor does the least that an import or a load must do, as a yardstick.
 //
 //	floor read URL QUERY...          read the queries in parallel, discard the rows, and print their number
+//	floor read-plain URL QUERY...    the same, leaving the server's send buffer as it is
 //	floor load HOST:PORT TABLE FILE  run a bare LOAD DATA LOCAL in the database bench
 package main
 
@@ -22,8 +23,8 @@ import (
 func main() {
 	err := errors.New("usage: floor read URL QUERY... | floor load HOST:PORT TABLE FILE")
 	switch args := os.Args[1:]; {
-	case len(args) > 2 && args[0] == "read":
-		err = read(args[1], args[2:])
+	case len(args) > 2 && (args[0] == "read" || args[0] == "read-plain"):
+		err = read(args[1], args[2:], args[0] == "read-plain")
 	case len(args) == 4 && args[0] == "load":
 		err = load(args[1], args[2], args[3])
 	}
@@ -33,7 +34,7 @@ func main() {
 	}
 }
 
-func read(url string, queries []string) error {
+func read(url string, queries []string, plain bool) error {
 	config, err := mysqldb.ParseURL(url, nil)
 	if err != nil {
 		return err
@@ -51,6 +52,9 @@ func read(url string, queries []string) error {
 			conn, err := db.Connect(ctx)
 			if err != nil {
 				return err
+			}
+			if plain {
+				conn.MaxPacket = 0 // too small for the statement that enlarges the buffer
 			}
 			return conn.Stream(ctx, query, func(rows *mysqldb.Rows) error {
 				for n := int64(0); ; n++ {
