@@ -65,6 +65,7 @@ var csvCases = []struct {
 	{idText, "1,-\n2,\"-\"", func(r *request) { r.NullString = new("-") }, "1|NULL / 2|-"},
 	{idText, "", nil, ""},
 	{"(id INT, s VARCHAR(2) NOT NULL)", "1,éé\n2,ab \n", nil, `f.csv, line 2: column s: "ab " is too long for varchar(2): it has 3 characters`},
+	{"(id INT, s CHAR(2), u VARCHAR(2), v TINYTEXT) CHARSET utf8mb4", "1,😀é,😀😀,李\n", nil, "1|😀é|😀😀|李"},
 	{"(id INT, n INT NOT NULL)", "1,1\n2,\n", nil, `f.csv, line 2: column n: "" stands for NULL, which the column does not allow`},
 	{"(id INT, e ENUM('a','b'))", "1,a\n2,\n3,2\n", nil, `f.csv, line 3: column e: "2" is not a member of enum('a','b')`},
 	{"(id INT, e ENUM('a','b'))", "1,a\n2,c\n", nil, `f.csv, line 2: column e: "c" is not a member of enum('a','b')`},

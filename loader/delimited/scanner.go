@@ -127,6 +127,9 @@ func (s *Scanner) parse() error {
 	*r, s.plain = Record{Fields: r.Fields[:0], Line: s.line}, s.plain[:0]
 	mayHoldBreaks := s.format.Line != 0
 	for at := 0; ; at += len(s.format.Field) {
+		if !s.format.Spaced && len(s.format.Field) == 1 {
+			at = s.bareFields(at)
+		}
 		if s.format.Spaced && at > 0 && !s.endsField(at) {
 			if data[at] == ' ' {
 				at++
@@ -168,6 +171,23 @@ func (s *Scanner) parse() error {
 		}
 		return nil
 	}
+}
+
+// bareFields takes the fields from at on that have no quote or escape and are not the last. It returns where the next starts.
+func (s *Scanner) bareFields(at int) int {
+	data, fields, delimiter, quote := s.data, s.record.Fields, s.format.Field[0], s.format.Quote
+	for end := at; end < len(data) && data[at] != quote && len(fields) < cap(fields); at = end {
+		for end < len(data) && !s.special[data[end]] {
+			end++
+		}
+		if end == len(data) || data[end] != delimiter {
+			break
+		}
+		fields = append(fields, Field{Text: data[at:end]})
+		end++
+	}
+	s.record.Fields = fields
+	return at
 }
 
 func (s *Scanner) breaksIn(text []byte) int {

@@ -94,7 +94,7 @@ func TestClue(t *testing.T) {
 // A plain value skips Append, so Append must take it, and read it as the server will.
 func TestPlainValuesNeedNoChecks(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	pieces := []string{"0", "1", "9", "12", "99", "128", "255", "2147483648", "-", ".", ",", " ", "é", "\xe9", "\\", "\t", "2024-02-2", "2023-02-2", " 23:59:5", " 24:00:0"}
+	pieces := []string{"0", "1", "9", "12", "99", "128", "255", "2147483648", "1234567", ".857142857142858", "-", ".", ",", " ", "é", "\xe9", "\\", "\t", "2024-02-2", "2023-02-2", " 23:59:5", " 24:00:0"}
 	for _, c := range []Column{
 		{Type: schema.SQLTinyInt}, {Type: schema.SQLMediumInt, Unsigned: true}, {Type: schema.SQLInt}, {Type: schema.SQLBigInt}, {Type: schema.SQLDouble},
 		{Type: schema.SQLDecimal, Precision: 5, Scale: 2}, {Type: schema.SQLDate}, {Type: schema.SQLDateTime}, {Type: schema.SQLVarchar, Length: 4},

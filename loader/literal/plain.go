@@ -1,11 +1,13 @@
 package literal
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"time"
 	"unicode/utf8"
 
+	"github.com/sqimport/sqimport/internal/value"
 	"github.com/sqimport/sqimport/schema"
 )
 
@@ -24,6 +26,7 @@ type shape uint8
 const (
 	noShape shape = iota
 	numberShape
+	doubleShape
 	dateShape
 	textShape
 )
@@ -37,7 +40,7 @@ func (c *Column) Plain() Plain {
 	case c.Type == schema.SQLDecimal:
 		return Plain{numberShape, !c.Unsigned, c.Precision - c.Scale, c.Scale}
 	case c.Type == schema.SQLDouble && c.Precision == 0:
-		return Plain{numberShape, !c.Unsigned, 9, 6} // a DOUBLE gives back any 15 digits
+		return Plain{doubleShape, !c.Unsigned, 9, 19}
 	case c.Type == schema.SQLDate:
 		return Plain{shape: dateShape, longest: len(time.DateOnly)}
 	case c.IsDate():
@@ -53,6 +56,8 @@ func (p *Plain) Takes(text []byte, point bool) bool {
 	switch p.shape {
 	case numberShape:
 		return p.takesNumber(text, point)
+	case doubleShape:
+		return p.takesNumber(text, point) && (len(text) <= 15 || isShortest(text)) // a DOUBLE gives back any 15 digits
 	case dateShape:
 		return len(text) <= p.longest && isStandardDate(text)
 	case textShape:
@@ -78,6 +83,13 @@ func (p *Plain) takesNumber(text []byte, point bool) bool {
 	c = c[1:]
 	places := len(c.digits())
 	return len(c) == 0 && places > 0 && places <= p.places
+}
+
+// isShortest reports whether text is how programs print the DOUBLE that it reads as.
+func isShortest(text []byte) bool {
+	var buffer [digitBuffer]byte
+	f, ok := value.ParseFloat(text, 64)
+	return ok && bytes.Equal(value.AppendFloat(buffer[:0], f, 64), text)
 }
 
 func needsNoEscape(text []byte) bool {
