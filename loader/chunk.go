@@ -5,15 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sqimport/sqimport/internal/format"
 	"github.com/sqimport/sqimport/loader/literal"
 )
 
 // A chunk ends at either limit. The second keeps its warnings within what the server can list.
+// Early chunks are smaller, so that the server starts at once; each later one costs it a pause.
 const (
-	chunkBytes = 1 << 20
-	chunkRows  = 8_000
+	chunkBytes = 4 << 20
+	chunkRows  = 32_000
+	firstBytes = 64 << 10
 )
 
 // chunk is a run of rows from one file. It is kept until the server has taken it, so that a refusal can be traced to its row.
@@ -63,6 +66,7 @@ type builder struct {
 	full    chan<- *chunk
 	free    <-chan *chunk
 	keepRaw bool
+	sent    int // bytes
 	accept  func(columns []*column) error
 	*chunk
 }
@@ -111,7 +115,7 @@ func (b *builder) endRow(number int64, raw []byte, fault error) error {
 		b.raw = append(b.raw, raw...)
 	}
 	b.rows = append(b.rows, row{number, len(b.data), len(b.raw), fault})
-	if max(len(b.data), len(b.raw)) >= chunkBytes || len(b.rows) >= chunkRows {
+	if max(len(b.data), len(b.raw)) >= min(firstBytes+b.sent, chunkBytes) || len(b.rows) >= chunkRows {
 		return b.flush()
 	}
 	return nil
@@ -122,6 +126,7 @@ func (b *builder) flush() error {
 		return nil
 	}
 	sent := *b.chunk
+	b.sent += 2 * len(sent.data)
 	b.full <- b.chunk // never waits: the channel has room for every chunk
 	select {
 	case b.chunk = <-b.free:
@@ -129,7 +134,7 @@ func (b *builder) flush() error {
 		b.chunk = &chunk{}
 		return b.ctx.Err()
 	}
-	*b.chunk = chunk{file: sent.file, unit: sent.unit, columns: sent.columns, rows: b.rows[:0], data: b.data[:0], raw: b.raw[:0]}
+	*b.chunk = chunk{file: sent.file, unit: sent.unit, columns: sent.columns, rows: b.rows[:0], data: slices.Grow(b.data[:0], min(firstBytes+b.sent, chunkBytes)+firstBytes), raw: b.raw[:0]}
 	return nil
 }
 

@@ -335,10 +335,10 @@ func TestUpdateKeepsChildren(t *testing.T) {
 	equal(t, "rows", show(t, d, "SELECT * FROM t JOIN child USING (id)"), "1|new")
 }
 
-// manyRows returns more rows than one chunk holds.
+// manyRows returns more rows than the first chunk holds.
 func manyRows() string {
 	var text strings.Builder
-	for i := 1; i <= chunkRows+100; i++ {
+	for i := 1; i <= 12_000; i++ {
 		fmt.Fprintf(&text, "%d,a\n", i)
 	}
 	return text.String()
@@ -358,8 +358,8 @@ func TestLateFailureLoadsNothing(t *testing.T) {
 		rows := manyRows()
 		packed := gzipped(t, rows)
 		for file, want := range map[string]string{
-			rows + "7,b\n": `f.csv, line 8101: column id: "7" is a duplicate in key PRIMARY`,
-			rows + "0,\"" + strings.Repeat("x\n", 1<<20): "f.csv, line 8101: a field or row is longer than 1 MiB; look for an unclosed quote, or raise --max-row-size",
+			rows + "7,b\n": `f.csv, line 12001: column id: "7" is a duplicate in key PRIMARY`,
+			rows + "0,\"" + strings.Repeat("x\n", 1<<20): "f.csv, line 12001: a field or row is longer than 1 MiB; look for an unclosed quote, or raise --max-row-size",
 			packed[:len(packed)-4]:                       "unexpected EOF",
 		} {
 			write(t, "f.csv", file)
@@ -392,7 +392,7 @@ func TestSeveralFilesAreNumberedWithoutGaps(t *testing.T) {
 		check(t, err)
 		_, err = r.run(t.Context(), t, d)
 		check(t, err)
-		equal(t, "rows", show(t, d, "SELECT COUNT(*), MAX(id), MIN(IF(s = 'y', n, NULL)) FROM t"), "8102|8102|6")
+		equal(t, "rows", show(t, d, "SELECT COUNT(*), MAX(id), MIN(IF(s = 'y', n, NULL)) FROM t"), "12002|12002|6")
 	})
 }
 

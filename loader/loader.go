@@ -146,7 +146,7 @@ func (s *session) transact(ctx context.Context, from source, to *sink, commit bo
 
 // pump reads in one goroutine and stores in this one. Errors are reported in the order of the input.
 func (s *session) pump(ctx context.Context, from source, to *sink) error {
-	const chunks = 3
+	const chunks = 2
 	full, free := make(chan *chunk, chunks), make(chan *chunk, chunks)
 	for range chunks - 1 {
 		free <- &chunk{}
