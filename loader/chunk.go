@@ -115,7 +115,7 @@ func (b *builder) endRow(number int64, raw []byte, fault error) error {
 		b.raw = append(b.raw, raw...)
 	}
 	b.rows = append(b.rows, row{number, len(b.data), len(b.raw), fault})
-	if max(len(b.data), len(b.raw)) >= min(firstBytes+b.sent, chunkBytes) || len(b.rows) >= chunkRows {
+	if len(b.data)+len(b.raw) >= min(firstBytes+b.sent, chunkBytes) || len(b.rows) >= chunkRows {
 		return b.flush()
 	}
 	return nil
