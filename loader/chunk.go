@@ -66,7 +66,7 @@ type builder struct {
 	full    chan<- *chunk
 	free    <-chan *chunk
 	keepRaw bool
-	sent    int // bytes
+	limit   int // the bytes at which this chunk ends
 	accept  func(columns []*column) error
 	*chunk
 }
@@ -115,7 +115,7 @@ func (b *builder) endRow(number int64, raw []byte, fault error) error {
 		b.raw = append(b.raw, raw...)
 	}
 	b.rows = append(b.rows, row{number, len(b.data), len(b.raw), fault})
-	if len(b.data)+len(b.raw) >= min(firstBytes+b.sent, chunkBytes) || len(b.rows) >= chunkRows {
+	if len(b.data)+len(b.raw) >= b.limit || len(b.rows) >= chunkRows {
 		return b.flush()
 	}
 	return nil
@@ -126,7 +126,7 @@ func (b *builder) flush() error {
 		return nil
 	}
 	sent := *b.chunk
-	b.sent += 2 * len(sent.data)
+	b.limit = min(b.limit+2*len(sent.data), chunkBytes)
 	b.full <- b.chunk // never waits: the channel has room for every chunk
 	select {
 	case b.chunk = <-b.free:
@@ -134,7 +134,7 @@ func (b *builder) flush() error {
 		b.chunk = &chunk{}
 		return b.ctx.Err()
 	}
-	*b.chunk = chunk{file: sent.file, unit: sent.unit, columns: sent.columns, rows: b.rows[:0], data: slices.Grow(b.data[:0], min(firstBytes+b.sent, chunkBytes)+firstBytes), raw: b.raw[:0]}
+	*b.chunk = chunk{file: sent.file, unit: sent.unit, columns: sent.columns, rows: b.rows[:0], data: slices.Grow(b.data[:0], b.limit+firstBytes), raw: b.raw[:0]}
 	return nil
 }
 

@@ -156,7 +156,7 @@ func (s *session) pump(ctx context.Context, from source, to *sink) error {
 	var readErr, storeErr error
 	go func() {
 		defer close(full)
-		b := &builder{ctx: reading, full: full, free: free, keepRaw: s.rejects != nil, accept: to.accept, chunk: &chunk{}}
+		b := &builder{ctx: reading, full: full, free: free, keepRaw: s.rejects != nil, limit: firstBytes, accept: to.accept, chunk: &chunk{}}
 		readErr = from.read(b)
 		readErr = cmp.Or(readErr, b.flush())
 	}()

@@ -107,7 +107,7 @@ type statement struct {
 }
 
 func (w *wire) prepare(text string) (s statement, err error) {
-	if err := w.send([]byte{commandPrepare}, []byte(text)); err != nil {
+	if err := w.send(textCommand(commandPrepare, text)); err != nil {
 		return s, err
 	}
 	return w.prepared()

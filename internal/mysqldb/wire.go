@@ -108,7 +108,7 @@ func appendCommand(dst []byte, parts ...[]byte) []byte {
 }
 
 // send sends one command, whose reply can then be read.
-func (w *wire) send(parts ...[]byte) error { return w.sendAhead(appendCommand(nil, parts...)) }
+func (w *wire) send(command []byte) error { return w.sendAhead(appendCommand(nil, command)) }
 
 // sendAhead sends whole commands. Call expectReply before reading each reply after the first.
 func (w *wire) sendAhead(commands []byte) error {
